@@ -1,0 +1,9 @@
+//go:build !linux
+
+package testenv
+
+import "os/exec"
+
+// dieWithParent has no counterpart here. The child stays in the parent's process
+// group, so Ctrl-C still ends it.
+func dieWithParent(*exec.Cmd) {}
