@@ -1,0 +1,163 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// DriftReport holds the latest episodes of one object that has drifted. It lives in the namespace of its Sync.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:shortName=drift,categories=syncd
+// +kubebuilder:metadata:annotations="syncd.dev/schema-revision=1"
+// +kubebuilder:selectablefield:JSONPath=`.sync`
+// +kubebuilder:printcolumn:name="Sync",type=string,JSONPath=`.sync`
+// +kubebuilder:printcolumn:name="Kind",type=string,JSONPath=`.object.kind`
+// +kubebuilder:printcolumn:name="In",type=string,JSONPath=`.object.namespace`
+// +kubebuilder:printcolumn:name="Object",type=string,JSONPath=`.object.name`
+// +kubebuilder:printcolumn:name="State",type=string,JSONPath=`.episodes[0].state`
+// +kubebuilder:printcolumn:name="Changed",type=string,JSONPath=`.summary`
+// +kubebuilder:printcolumn:name="By",type=string,JSONPath=`.episodes[0].by`
+// +kubebuilder:printcolumn:name="User",type=string,JSONPath=`.episodes[0].user`
+// +kubebuilder:printcolumn:name="Count",type=integer,JSONPath=`.episodes[0].count`
+// +kubebuilder:printcolumn:name="When",type=date,JSONPath=`.episodes[0].at`
+// +kubebuilder:printcolumn:name="Origin",type=string,JSONPath=`.episodes[0].origin`,priority=1
+type DriftReport struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// Sync is the name of the Sync that declares the object.
+	Sync   string    `json:"sync"`
+	Object ObjectRef `json:"object"`
+	// Summary names what changed in the newest episode, in one line.
+	Summary string `json:"summary,omitempty"`
+	// Episodes are the latest ones, newest first.
+	Episodes []Episode `json:"episodes"`
+	// DroppedEpisodes counts the older episodes that were cut.
+	DroppedEpisodes int `json:"droppedEpisodes,omitempty"`
+}
+
+// DriftReportList is a list of DriftReports.
+//
+// +kubebuilder:object:root=true
+type DriftReportList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []DriftReport `json:"items"`
+}
+
+// ObjectRef identifies an object, whatever its API version.
+type ObjectRef struct {
+	// +optional
+	Group     string `json:"group"`
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
+}
+
+// DriftType says what happened to an object.
+//
+// +kubebuilder:validation:Enum=Modified;Deleted;Missing
+type DriftType string
+
+// The types of drift. Missing is an object that was never seen.
+const (
+	DriftModified DriftType = "Modified"
+	DriftDeleted  DriftType = "Deleted"
+	DriftMissing  DriftType = "Missing"
+)
+
+// DriftState says what became of an episode.
+//
+// +kubebuilder:validation:Enum=Open;Repaired;Resolved;Held;Contested;Failed
+type DriftState string
+
+// The states of an episode. Resolved means ended by someone else, or by Git.
+const (
+	StateOpen      DriftState = "Open"
+	StateRepaired  DriftState = "Repaired"
+	StateResolved  DriftState = "Resolved"
+	StateHeld      DriftState = "Held"
+	StateContested DriftState = "Contested"
+	StateFailed    DriftState = "Failed"
+)
+
+// Closed reports whether an episode in this state is over.
+func (s DriftState) Closed() bool { return s == StateRepaired || s == StateResolved }
+
+// Episode is one departure from Git, or several alike in a row.
+type Episode struct {
+	// ID is unique and stays the same as the episode changes state.
+	ID string `json:"id"`
+	// Origin is the file and first line of the object in Git.
+	Origin string `json:"origin,omitempty"`
+	// Generated says that Helm or Kustomize made the object, so that Origin is only its nearest source.
+	Generated bool       `json:"generated,omitempty"`
+	Revision  string     `json:"revision,omitempty"`
+	Type      DriftType  `json:"type"`
+	State     DriftState `json:"state"`
+	// By is the field manager. It is left out when it is not known.
+	By string `json:"by,omitempty"`
+	// User is the authenticated user. It is left out when it is not known.
+	User string `json:"user,omitempty"`
+	// Count is how often it happened. At is the last time, and FirstAt the first of several.
+	Count      int               `json:"count"`
+	At         metav1.MicroTime  `json:"at"`
+	FirstAt    *metav1.MicroTime `json:"firstAt,omitempty"`
+	RepairedAt *metav1.MicroTime `json:"repairedAt,omitempty"`
+	ResolvedAt *metav1.MicroTime `json:"resolvedAt,omitempty"`
+	// Fields is empty for a deleted or missing object, and for a hold on an object that has not drifted.
+	Fields []FieldChange `json:"fields,omitempty"`
+	// DroppedFields counts the fields that were cut.
+	DroppedFields int `json:"droppedFields,omitempty"`
+	// Unconfirmed marks a difference that the API server could not be asked about. It may be only a default.
+	Unconfirmed bool `json:"unconfirmed,omitempty"`
+	// Message says why the episode is not repaired: the error, the hold's reason, or an ignore rule to paste.
+	Message   string       `json:"message,omitempty"`
+	HeldUntil *metav1.Time `json:"heldUntil,omitempty"`
+}
+
+// ChangeType says how the live field differs from Git.
+//
+// +kubebuilder:validation:Enum=Changed;Removed;Added
+type ChangeType string
+
+// The ways in which a field can differ.
+const (
+	FieldChanged ChangeType = "Changed"
+	FieldRemoved ChangeType = "Removed"
+	FieldAdded   ChangeType = "Added"
+)
+
+// FieldChange is one field that differs.
+type FieldChange struct {
+	Path   string     `json:"path"`
+	Change ChangeType `json:"change"`
+	// Git and Live are the values, of any JSON type. A side that lacks the field is left out.
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:pruning:PreserveUnknownFields
+	Git Value `json:"git,omitempty"`
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:pruning:PreserveUnknownFields
+	Live Value `json:"live,omitempty"`
+	// Redacted says that the values are a Secret's, or hold one, and are left out or masked.
+	Redacted bool `json:"redacted,omitempty"`
+	// Truncated says that the values are long, and cut down to text around where they differ.
+	Truncated bool `json:"truncated,omitempty"`
+	// Reordered says that a list has the same items in another order. The values then list the items' keys.
+	Reordered bool `json:"reordered,omitempty"`
+}
+
+// Value is a JSON value of any type, kept as its text so that large numbers stay exact.
+type Value []byte
+
+// MarshalJSON implements json.Marshaler.
+func (v Value) MarshalJSON() ([]byte, error) {
+	if len(v) == 0 {
+		return []byte("null"), nil
+	}
+	return v, nil
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Value) UnmarshalJSON(data []byte) error {
+	*v = append(Value(nil), data...)
+	return nil
+}

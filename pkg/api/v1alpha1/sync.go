@@ -1,0 +1,225 @@
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// Sync keeps the objects of one path of a Git repository applied to the cluster.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:categories=syncd
+// +kubebuilder:metadata:annotations="syncd.dev/schema-revision=1"
+// +kubebuilder:printcolumn:name="Mode",type=string,JSONPath=`.spec.mode`
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Objects",type=integer,JSONPath=`.status.objects`
+// +kubebuilder:printcolumn:name="Drifted",type=integer,JSONPath=`.status.drift.open`
+// +kubebuilder:printcolumn:name="Status",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
+// +kubebuilder:printcolumn:name="Path",type=string,JSONPath=`.spec.source.path`,priority=1
+// +kubebuilder:printcolumn:name="Applied",type=string,JSONPath=`.status.appliedRevision`,priority=1
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+type Sync struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec SyncSpec `json:"spec"`
+	// +optional
+	Status SyncStatus `json:"status,omitzero"`
+}
+
+// SyncList is a list of Syncs.
+//
+// +kubebuilder:object:root=true
+type SyncList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []Sync `json:"items"`
+}
+
+// Mode says what happens to commits and to drift.
+//
+// +kubebuilder:validation:Enum=Repair;Report;Observe
+type Mode string
+
+// The modes of a Sync.
+const (
+	ModeRepair  Mode = "Repair"
+	ModeReport  Mode = "Report"
+	ModeObserve Mode = "Observe"
+)
+
+// SyncSpec says what to sync, and how.
+type SyncSpec struct {
+	Source Source `json:"source"`
+	// +optional
+	Render Render `json:"render,omitzero"`
+	// DefaultNamespace is for objects that name none. It is created if missing and never pruned.
+	// The default is "default", or a tenant's own namespace.
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^([a-z0-9]([-a-z0-9]*[a-z0-9])?)?$`
+	DefaultNamespace string `json:"defaultNamespace,omitempty"`
+	// Mode is Repair (apply commits, repair drift), Report (apply commits, leave drift) or Observe (write nothing).
+	// +kubebuilder:default=Repair
+	Mode Mode `json:"mode,omitempty"`
+	// +optional
+	// +kubebuilder:default={}
+	Drift DriftPolicy `json:"drift,omitzero"`
+	// +optional
+	// +kubebuilder:default={}
+	Prune PrunePolicy `json:"prune,omitzero"`
+	// ServiceAccountName is the account, in the Sync's namespace, that the Sync acts as.
+	ServiceAccountName string `json:"serviceAccountName,omitempty"`
+	// DependsOn lists Syncs of this namespace that must be Ready before a commit is applied.
+	DependsOn []Reference `json:"dependsOn,omitempty"`
+	// TakeOverFrom names Syncs, as NAME or NAMESPACE/NAME, whose objects this one may claim.
+	TakeOverFrom []string `json:"takeOverFrom,omitempty"`
+	// Timeout bounds the wait for each wave and hook. The default is 5m.
+	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('1s')",message="must be a duration of 1s at the least, such as 5m"
+	Timeout *metav1.Duration `json:"timeout,omitempty"`
+	// Notify lists where drift is announced.
+	// +kubebuilder:validation:MaxItems=10
+	Notify []Notification `json:"notify,omitempty"`
+	// Suspend stops apply, repair and prune. Reporting goes on.
+	// +kubebuilder:default=false
+	Suspend bool `json:"suspend,omitempty"`
+}
+
+// Reference names an object in the Sync's own namespace.
+type Reference struct {
+	// +kubebuilder:validation:MinLength=1
+	Name string `json:"name"`
+}
+
+// Source is a place in a Git repository.
+//
+// +kubebuilder:validation:XValidation:rule="!has(self.ref) || !has(self.semver) || size(self.ref) == 0 || size(self.semver) == 0",message="set ref or semver, not both"
+type Source struct {
+	// URL is the repository's HTTP(S) or SSH address.
+	// +kubebuilder:validation:MinLength=1
+	URL string `json:"url"`
+	// Ref is a branch, tag, full ref or commit. Empty means the remote's HEAD.
+	Ref string `json:"ref,omitempty"`
+	// Semver is a range of tags, of which the highest is synced.
+	Semver string `json:"semver,omitempty"`
+	// Path is the folder to render. The default is the root.
+	Path string `json:"path,omitempty"`
+	// Interval is the time between polls.
+	// +kubebuilder:default="30s"
+	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('1s')",message="must be a duration of 1s at the least, such as 30s"
+	Interval *metav1.Duration `json:"interval,omitempty"`
+	// SecretRef names the Secret that holds the credentials.
+	SecretRef *Reference `json:"secretRef,omitempty"`
+	// Verify refuses commits that are not signed by a trusted key.
+	Verify *Verification `json:"verify,omitempty"`
+}
+
+// Verification says who may sign commits.
+type Verification struct {
+	// SecretRef names a Secret whose values are OpenPGP or SSH public keys.
+	SecretRef Reference `json:"secretRef"`
+}
+
+// Render says how files become objects.
+type Render struct {
+	// Exclude lists glob patterns of files that are not manifests.
+	Exclude []string `json:"exclude,omitempty"`
+	// AllowedHosts lists the hosts, as glob patterns, from which Kustomize may read remote bases and files.
+	AllowedHosts []string `json:"allowedHosts,omitempty"`
+	// +optional
+	Helm Helm `json:"helm,omitzero"`
+}
+
+// Helm configures the charts in the path. Values rise in priority from valuesFiles over valuesFrom to values.
+type Helm struct {
+	// ReleaseName defaults to the Sync's name.
+	ReleaseName string `json:"releaseName,omitempty"`
+	// ValuesFiles are files in the repository, relative to the chart.
+	ValuesFiles []string `json:"valuesFiles,omitempty"`
+	// +kubebuilder:pruning:PreserveUnknownFields
+	Values     *runtime.RawExtension `json:"values,omitempty"`
+	ValuesFrom []ValuesSource        `json:"valuesFrom,omitempty"`
+	// SecretRefs name Secrets with credentials for the repositories of the chart's dependencies.
+	SecretRefs []Reference `json:"secretRefs,omitempty"`
+}
+
+// ValuesSource is one key of a Secret or ConfigMap in the Sync's namespace.
+type ValuesSource struct {
+	// +kubebuilder:validation:Enum=Secret;ConfigMap
+	Kind string `json:"kind"`
+	// +kubebuilder:validation:MinLength=1
+	Name string `json:"name"`
+	// ValuesKey defaults to values.yaml.
+	ValuesKey string `json:"valuesKey,omitempty"`
+	// TargetPath, such as db.password, takes the key's content as one string instead of as YAML.
+	TargetPath string `json:"targetPath,omitempty"`
+	// Optional tolerates a missing object or key.
+	Optional bool `json:"optional,omitempty"`
+}
+
+// AddedPolicy says what happens to fields that were added by hand.
+//
+// +kubebuilder:validation:Enum=Report;Remove;Ignore
+type AddedPolicy string
+
+// The policies for added fields.
+const (
+	AddedReport AddedPolicy = "Report"
+	AddedRemove AddedPolicy = "Remove"
+	AddedIgnore AddedPolicy = "Ignore"
+)
+
+// DriftPolicy says what counts as drift.
+type DriftPolicy struct {
+	// +kubebuilder:default=Report
+	Added AddedPolicy `json:"added,omitempty"`
+	// Ignore lists fields that are neither reported, repaired nor changed by a commit.
+	Ignore []IgnoreRule `json:"ignore,omitempty"`
+	// MaxHold caps how long an object can be held. The default is 24h.
+	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('0s')",message="must be a duration such as 24h"
+	MaxHold *metav1.Duration `json:"maxHold,omitempty"`
+}
+
+// IgnoreRule leaves fields to others. Group, kind, namespace and name are glob patterns; an empty one matches all.
+// With both paths and managers, only those managers' fields under those paths are ignored.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.paths) || has(self.managers)",message="name paths, managers or both"
+type IgnoreRule struct {
+	Group     string `json:"group,omitempty"`
+	Kind      string `json:"kind,omitempty"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name,omitempty"`
+	// Paths read as in a report, such as spec.template.spec.containers[name=web].image; [*] matches every item or key.
+	// +kubebuilder:validation:MinItems=1
+	Paths []string `json:"paths,omitempty"`
+	// Managers are field managers, as glob patterns.
+	// +kubebuilder:validation:MinItems=1
+	Managers []string `json:"managers,omitempty"`
+}
+
+// PrunePolicy says when objects are deleted.
+type PrunePolicy struct {
+	// Enabled deletes objects that were removed from Git.
+	// +kubebuilder:default=true
+	Enabled *bool `json:"enabled,omitempty"`
+	// OnDelete deletes the Sync's objects when the Sync is deleted.
+	// +kubebuilder:default=false
+	OnDelete bool `json:"onDelete,omitempty"`
+	// MaxObjects and MaxPercent bound a prune: one that passes both waits for approval. The default is 10.
+	// +kubebuilder:validation:Minimum=0
+	MaxObjects *int32 `json:"maxObjects,omitempty"`
+	// MaxPercent is a share of the inventory. The default is 50.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=100
+	MaxPercent *int32 `json:"maxPercent,omitempty"`
+}
+
+// Notification is a place where drift is announced.
+type Notification struct {
+	// +kubebuilder:validation:Enum=Slack;Webhook
+	Type string `json:"type"`
+	// SecretRef names a Secret with the address under the key url.
+	SecretRef Reference `json:"secretRef"`
+	// IncludeValues sends Git's and the live values along with the paths. A Secret's values are never sent.
+	IncludeValues bool `json:"includeValues,omitempty"`
+}

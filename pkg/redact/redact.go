@@ -1,0 +1,151 @@
+// Package redact is the one place that takes secrets out of text. Every error, log line, Event, report and diff passes
+// through a Redactor.
+package redact
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/json"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Mask stands where a secret stood.
+const Mask = "[redacted]"
+
+// Distinctive is the length from which a value is masked even inside a word. A shorter one is masked only where it
+// stands alone, because it is part of too many innocent words.
+const Distinctive = 8
+
+var urlPassword = regexp.MustCompile(`([a-zA-Z][a-zA-Z0-9+.-]*://[^\s/:@"]*:)[^\s/"]*@`)
+
+// Redactor masks a fixed set of values. A nil Redactor masks only the passwords in URLs.
+type Redactor struct {
+	forms []string // longest first, so that a value is masked whole before any part of it
+}
+
+// New returns a Redactor for values in their plain, base64 and quoted forms, and for each long line of them.
+func New(values ...string) *Redactor {
+	forms := map[string]bool{}
+	for _, value := range values {
+		if strings.TrimSpace(value) == "" {
+			continue
+		}
+		for _, form := range spellings(value) {
+			forms[form] = true
+		}
+		for line := range strings.Lines(value) {
+			if line = strings.TrimSpace(line); len(line) >= 2*Distinctive {
+				forms[line] = true
+			}
+		}
+	}
+	return &Redactor{forms: slices.SortedFunc(maps.Keys(forms), func(a, b string) int {
+		return cmp.Or(len(b)-len(a), cmp.Compare(a, b))
+	})}
+}
+
+func spellings(value string) []string {
+	asJSON, _ := json.Marshal(value) // a string always encodes
+	asGo := strconv.Quote(value)
+	trimmed := strings.TrimSpace(value)
+	return []string{
+		trimmed, string(asJSON[1 : len(asJSON)-1]), asGo[1 : len(asGo)-1],
+		base64.StdEncoding.EncodeToString([]byte(value)), base64.StdEncoding.EncodeToString([]byte(trimmed)),
+	}
+}
+
+// Text returns text with the values, and the password of any URL, masked.
+func (r *Redactor) Text(text string) string {
+	if r != nil {
+		for _, form := range r.forms {
+			if strings.Contains(text, form) {
+				text = mask(text, form)
+			}
+		}
+	}
+	if !strings.Contains(text, "@") {
+		return text
+	}
+	return urlPassword.ReplaceAllString(text, "${1}"+Mask+"@")
+}
+
+func mask(text, form string) string {
+	if len(form) >= Distinctive {
+		return strings.ReplaceAll(text, form, Mask)
+	}
+	var masked strings.Builder
+	copied := 0
+	for from := 0; ; {
+		offset := strings.Index(text[from:], form)
+		if offset < 0 {
+			return masked.String() + text[copied:]
+		}
+		start, end := from+offset, from+offset+len(form)
+		before, _ := utf8.DecodeLastRuneInString(text[:start])
+		after, _ := utf8.DecodeRuneInString(text[end:])
+		if inWord(before) || inWord(after) {
+			from = start + 1
+			continue
+		}
+		masked.WriteString(text[copied:start] + Mask)
+		copied, from = end, end
+	}
+}
+
+func inWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+// Error returns an error with masked text that still matches err in errors.Is and errors.As.
+func (r *Redactor) Error(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &maskedError{text: r.Text(err.Error()), cause: err}
+}
+
+type maskedError struct {
+	text  string
+	cause error
+}
+
+func (e *maskedError) Error() string { return e.text }
+func (e *maskedError) Unwrap() error { return e.cause }
+
+// SecretValues returns the values of a Secret, decoded, whatever their type. For other kinds it returns nothing.
+func SecretValues(object map[string]any) []string {
+	if object["kind"] != "Secret" {
+		return nil
+	}
+	values := leaves(object["stringData"])
+	for _, encoded := range leaves(object["data"]) {
+		if plain, err := base64.StdEncoding.DecodeString(encoded); err == nil {
+			values = append(values, string(plain))
+		}
+		values = append(values, encoded)
+	}
+	return values
+}
+
+func leaves(value any) []string {
+	switch value := value.(type) {
+	case nil:
+		return nil
+	case string:
+		return []string{value}
+	case map[string]any:
+		return leaves(slices.Collect(maps.Values(value)))
+	case []any:
+		var all []string
+		for _, item := range value {
+			all = append(all, leaves(item)...)
+		}
+		return all
+	}
+	text, _ := json.Marshal(value) // a number or a boolean
+	return []string{string(text)}
+}
