@@ -1,0 +1,116 @@
+package manifest
+
+import (
+	"bytes"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding/unicode/utf32"
+)
+
+var byteOrderMark = []byte("\ufeff")
+
+// Normalize returns a file as UTF-8 with no byte order mark and with LF after every line.
+func Normalize(data []byte) ([]byte, error) {
+	if enc := wideEncoding(data); enc != nil {
+		decoded, err := enc.NewDecoder().Bytes(data)
+		if err != nil {
+			return nil, errorAt(1, "the file's encoding is damaged; save it as UTF-8")
+		}
+		data = decoded
+	}
+	if bytes.IndexByte(data, '\r') >= 0 {
+		data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
+		data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
+	}
+	if bytes.Contains(data, byteOrderMark) {
+		// Files joined with cat keep a mark at the start of each part.
+		data = bytes.ReplaceAll(bytes.TrimLeft(data, "\ufeff"), []byte("\n\ufeff"), []byte("\n"))
+	}
+	if !utf8.Valid(data) {
+		return nil, errorAt(firstInvalidLine(data), "the text is not UTF-8 or UTF-16; save the file as UTF-8")
+	}
+	if n := len(data); n > 0 && data[n-1] != '\n' {
+		data = append(data[:n:n], '\n')
+	}
+	return data, nil
+}
+
+// wideEncoding tells UTF-16 and UTF-32 by their mark or, as YAML does, by the zeros in the first character.
+func wideEncoding(data []byte) encoding.Encoding {
+	if len(data) < 2 {
+		return nil
+	}
+	long := len(data) >= 4
+	switch {
+	case long && data[0] == 0 && data[1] == 0:
+		return utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM)
+	case long && data[2] == 0 && data[3] == 0:
+		return utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM)
+	case data[0] == 0, data[0] == 0xfe && data[1] == 0xff:
+		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	case data[1] == 0, data[0] == 0xff && data[1] == 0xfe:
+		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	}
+	return nil
+}
+
+func firstInvalidLine(data []byte) int {
+	number := 1
+	for line := range bytes.Lines(data) {
+		if !utf8.Valid(line) {
+			break
+		}
+		number++
+	}
+	return number
+}
+
+// A Document is one YAML document of a file.
+type Document struct {
+	Text []byte
+	Line int // of Text's first byte, from 1
+}
+
+// Split cuts normalized text at its document markers, and leaves out documents with no content.
+// YAML forbids a marker in the first column of any scalar, so no quoting needs tracking.
+func Split(text []byte) []Document {
+	var documents []Document
+	start, startLine, offset, number := -1, 0, 0, 0
+	end := func() {
+		if start >= 0 {
+			documents = append(documents, Document{Text: text[start:offset], Line: startLine})
+		}
+		start = -1
+	}
+	for line := range bytes.Lines(text) {
+		number++
+		content := line
+		if isMarker(line) {
+			end()
+			content = line[3:]
+		}
+		if start < 0 && hasContent(content) && !bytes.HasPrefix(line, []byte("%YAML")) {
+			start, startLine = offset, number
+			if line[0] == '.' {
+				start += len(line) - len(content)
+			}
+		}
+		offset += len(line)
+	}
+	end()
+	return documents
+}
+
+func isMarker(line []byte) bool {
+	if !bytes.HasPrefix(line, []byte("---")) && !bytes.HasPrefix(line, []byte("...")) {
+		return false
+	}
+	return len(line) == 3 || bytes.IndexByte([]byte(" \t\n#"), line[3]) >= 0
+}
+
+func hasContent(line []byte) bool {
+	line = bytes.TrimLeft(line, " \t\n")
+	return len(line) > 0 && line[0] != '#'
+}

@@ -1,0 +1,135 @@
+package render
+
+import (
+	"cmp"
+	"context"
+	"io/fs"
+	"time"
+)
+
+// Config holds the settings that all renders of a process share.
+type Config struct {
+	Limits Limits
+	// CacheDir keeps downloaded charts. When it is empty, every build downloads its own.
+	CacheDir string
+}
+
+// Limits bound a render. A field that is zero takes its default.
+type Limits struct {
+	// FileSize is the most bytes in one file, download or chart archive.
+	FileSize int64
+	// TotalSize is the most bytes in all the objects of one render, as JSON.
+	TotalSize int64
+	// Objects is the most objects in one render.
+	Objects int
+	// Depth is the most levels of nested maps and lists in a document.
+	Depth int
+	// AliasExpansion is the most values that YAML aliases add to one file.
+	AliasExpansion int
+	// Timeout is the longest that reading the plain files, or one Kustomize or Helm build, may take.
+	// The wait for a free worker does not count.
+	Timeout time.Duration
+	// Memory is the most bytes that all renders together use while they work. Each worker gets an
+	// equal share, and parsing in this process gets one more.
+	Memory int64
+	// Workers is the most Kustomize and Helm builds that run at once.
+	Workers int
+}
+
+// DefaultLimits returns the limits that apply where none is set.
+func DefaultLimits() Limits {
+	return Limits{
+		FileSize:       32 << 20,
+		TotalSize:      256 << 20,
+		Objects:        100_000,
+		Depth:          200,
+		AliasExpansion: 250_000,
+		Timeout:        2 * time.Minute,
+		Memory:         768 << 20,
+		Workers:        2,
+	}
+}
+
+func (l Limits) withDefaults() Limits {
+	d := DefaultLimits()
+	return Limits{
+		FileSize:       positiveOr(l.FileSize, d.FileSize),
+		TotalSize:      positiveOr(l.TotalSize, d.TotalSize),
+		Objects:        positiveOr(l.Objects, d.Objects),
+		Depth:          positiveOr(l.Depth, d.Depth),
+		AliasExpansion: positiveOr(l.AliasExpansion, d.AliasExpansion),
+		Timeout:        positiveOr(l.Timeout, d.Timeout),
+		Memory:         positiveOr(l.Memory, d.Memory),
+		Workers:        positiveOr(l.Workers, d.Workers),
+	}
+}
+
+func positiveOr[T ~int | ~int64](value, fallback T) T { return cmp.Or(max(value, 0), fallback) }
+
+func (l Limits) memoryShare() int64 { return l.Memory / int64(l.Workers+1) }
+
+// Options say what to render.
+type Options struct {
+	// Path is a folder or a file, from the root of the file system. Empty means the root.
+	Path string
+	// Exclude holds glob patterns, with **, for files and folders to leave out. Each is tried from
+	// Path and from the root. It does not reach into a kustomization or a chart.
+	Exclude []string
+	// Namespace is a chart's release namespace, and where objects that name none will go. Empty means "default".
+	Namespace string
+	Helm      Helm
+	// Cluster may be nil. Charts then see Helm's default capabilities, and lookup finds nothing.
+	Cluster Cluster
+	// Remote may be nil. A kustomization that names a URL is then refused.
+	Remote Remote
+	// AllowHost is asked, with a host name and no port, before each request to a chart repository
+	// or registry, redirects and token endpoints included. Nil allows every host.
+	AllowHost func(host string) bool
+	// State is the Result.State of the last render.
+	State []byte
+}
+
+// Helm holds the settings for the charts at or below Options.Path.
+type Helm struct {
+	// ReleaseName defaults to the chart's name.
+	ReleaseName string
+	// ValuesFiles are paths from the chart's folder, or from the root when they start with a slash,
+	// in rising priority.
+	ValuesFiles []string
+	// Values override ValuesFiles, in rising priority.
+	Values []Values
+	// Credentials are the data of Secrets: url with username, password and ca.crt, or
+	// .dockerconfigjson. Each is used for its own host only.
+	Credentials []map[string][]byte
+}
+
+// Values are chart values from outside the repository.
+type Values struct {
+	// Source names them in messages.
+	Source string
+	// Data is a YAML map or, with TargetPath, one string.
+	Data []byte
+	// TargetPath is where the string goes, written as for helm --set.
+	TargetPath string
+	// Sensitive keeps them out of messages, and lists them in Result.Sensitive.
+	Sensitive bool
+}
+
+// A Cluster answers what charts ask about the cluster.
+type Cluster interface {
+	// Capabilities returns the server's version, such as "v1.34.3", and everything that it serves,
+	// both as "apps/v1" and as "apps/v1/Deployment". Every render of a chart calls it.
+	Capabilities(ctx context.Context) (version string, apiVersions []string, err error)
+	// Lookup returns an object or, when name is empty, a list with its items. It returns nil and no
+	// error when the object or its kind does not exist. It ignores namespace for a kind that has none.
+	Lookup(ctx context.Context, apiVersion, kind, namespace, name string) (map[string]any, error)
+}
+
+// A Remote fetches what a kustomization names by URL.
+type Remote interface {
+	// Git returns a repository at a branch, tag or commit, or at its HEAD when ref is empty.
+	// The file system must stay readable until Render returns.
+	Git(ctx context.Context, url, ref string) (fs.FS, error)
+	// File returns the content at an HTTP or HTTPS URL.
+	File(ctx context.Context, url string) ([]byte, error)
+}

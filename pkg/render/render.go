@@ -1,0 +1,119 @@
+// Package render turns a file system into Kubernetes objects, each with its file and line.
+//
+// It reads plain YAML and JSON as kubectl does, and builds kustomizations and Helm charts. The files
+// are not trusted: a render reads nothing outside them, runs no program from them, and stops at
+// its Limits. A render gives every object or an error, never a part, because a missing object
+// would be pruned. No error or warning holds a Secret's value.
+//
+// Builds run in worker processes of the running binary, whose main must call ServeWorker first.
+package render
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+	"sync/atomic"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/syncd-dev/syncd/pkg/render/internal/manifest"
+	"github.com/syncd-dev/syncd/pkg/render/internal/tree"
+)
+
+// A Renderer renders under one set of limits. Make one for the process; it is safe for concurrent use.
+type Renderer struct {
+	limits  Limits
+	parsing *semaphore.Weighted // bytes of memory
+}
+
+// New returns a Renderer. It starts workers when they are needed, and they exit when idle.
+func New(config Config) *Renderer {
+	limits := config.Limits.withDefaults()
+	return &Renderer{limits: limits, parsing: semaphore.NewWeighted(limits.memoryShare())}
+}
+
+// Render returns the objects at or below opts.Path.
+//
+// With a previous result, which may be nil, only what changed is read or built again, and objects that
+// did not change keep their pointers. That is fastest when fsys has a method
+//
+//	Digest(name string) (string, error)
+//
+// that identifies the content of a file or a folder. Links are followed if fsys is an fs.ReadLinkFS.
+func (r *Renderer) Render(ctx context.Context, fsys fs.FS, opts Options, previous *Result) (*Result, error) {
+	opts.Path = path.Clean(strings.TrimLeft(opts.Path, "/"))
+	opts.Namespace = cmp.Or(opts.Namespace, "default")
+	for _, pattern := range opts.Exclude {
+		if !doublestar.ValidatePattern(pattern) {
+			return nil, fmt.Errorf("render.exclude: %q is not a valid pattern; close its brackets and braces", pattern)
+		}
+	}
+	scope := fmt.Sprintf("%q %q %q", opts.Path, opts.Exclude, opts.Namespace)
+	var old *node
+	if previous != nil && previous.scope == scope {
+		old = previous.root
+	}
+	run := &run{Renderer: r, Options: opts, tree: tree.Tree{FS: fsys, MaxFileSize: r.limits.FileSize}}
+	result, err := run.render(ctx, old)
+	if err != nil {
+		return nil, err
+	}
+	result.scope, result.Reused = scope, old != nil && !run.changed.Load()
+	return result, nil
+}
+
+// A run is one call of Render.
+type run struct {
+	*Renderer
+	Options
+	tree tree.Tree
+
+	files, builds []task // found by the walk, in order
+	linkedFolders int
+
+	objects, size atomic.Int64
+	changed       atomic.Bool
+}
+
+func (r *run) render(ctx context.Context, old *node) (*Result, error) {
+	plainCtx, cancel := r.withDeadline(ctx)
+	defer cancel()
+	root, err := r.walk(plainCtx, old)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.readFiles(plainCtx); err != nil {
+		return nil, err
+	}
+	state, err := r.runBuilds(ctx)
+	if err != nil {
+		return nil, err
+	}
+	result, err := r.collect(root)
+	if err != nil {
+		return nil, err
+	}
+	result.State = state
+	return result, nil
+}
+
+func (r *Renderer) withDeadline(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, r.limits.Timeout,
+		fmt.Errorf("rendering took longer than %s; render less, or raise --render-timeout", r.limits.Timeout))
+}
+
+// admit counts a node's objects against the limits of the whole render.
+func (r *run) admit(n *node) error {
+	if r.objects.Add(int64(len(n.objects))) > int64(r.limits.Objects) {
+		return fmt.Errorf("%s: more than %d objects; split them between Syncs, or raise --max-objects", r.Path, r.limits.Objects)
+	}
+	if r.size.Add(n.size) > r.limits.TotalSize {
+		return errors.New(r.Path + ": the objects take more than " + manifest.Size(r.limits.TotalSize) + "; split them between Syncs, or raise --max-repo-size")
+	}
+	return nil
+}

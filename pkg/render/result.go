@@ -1,0 +1,176 @@
+package render
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"slices"
+	"strings"
+	"unique"
+
+	"github.com/syncd-dev/syncd/pkg/render/internal/manifest"
+)
+
+// A Result is a finished render. Nothing in it may be changed, because later results share it.
+type Result struct {
+	// Objects are in the order of their files. One that is defined twice alike appears once.
+	Objects []*Object
+	// Skipped lists the YAML and JSON files that hold no manifest, and the folders that were passed over.
+	Skipped  []string
+	Warnings []string
+	// Sensitive holds the values that reached the render from Secrets, from lookups of Secrets and
+	// from random functions.
+	Sensitive []string
+	// State keeps the random values of charts stable. It is secret. Store it before applying Objects.
+	State []byte
+	// Reused means that nothing changed since the previous result, so nothing was rendered again.
+	Reused bool
+
+	root  *node
+	scope string // the options that root depends on
+}
+
+// An Object is one manifest.
+type Object struct {
+	APIVersion, Kind, Namespace, Name, GenerateName string
+
+	Annotations map[string]string
+	// JSON is the object as kubectl reads it: compact, with sorted keys and exact integers.
+	// Its namespace is not defaulted.
+	JSON []byte
+	// File is a path from the root of the file system.
+	File string
+	Line int
+	// Generated marks the output of Kustomize or Helm, for which File and Line are only the nearest source.
+	Generated bool
+	// Err says why this object alone must not be applied. It names neither the object nor its file.
+	Err error
+}
+
+var errEncrypted = errors.New("is encrypted with SOPS, which syncd does not decrypt; exclude the file, or use an operator that decrypts secrets in the cluster")
+
+func newObject(m manifest.Object, file string, generated bool) *Object {
+	object := &Object{
+		APIVersion: intern(m.APIVersion), Kind: intern(m.Kind), Namespace: intern(m.Namespace),
+		Name: m.Name, GenerateName: m.GenerateName, Annotations: m.Annotations,
+		JSON: m.JSON, File: file, Line: m.Line, Generated: generated,
+	}
+	if m.Encrypted {
+		object.Err = errEncrypted
+	}
+	return object
+}
+
+func intern(s string) string { return unique.Make(s).Value() }
+
+// An identity is what two definitions of one object share. A chart may define an object once as a
+// hook and once as an ordinary object.
+type identity struct{ group, kind, namespace, name, hook string }
+
+func identify(o *Object, defaultNamespace string) identity {
+	group := o.APIVersion[:max(strings.IndexByte(o.APIVersion, '/'), 0)]
+	return identity{group, o.Kind, cmp.Or(o.Namespace, defaultNamespace), o.Name, o.Annotations["helm.sh/hook"]}
+}
+
+var identitySeed = maphash.MakeSeed()
+
+// A node is what one file, folder or build gave. It is not changed once its render has returned.
+type node struct {
+	name     string // in its folder
+	digest   string // of the content that it came from
+	children []*node
+	// open means that something in a folder depends on more than the folder's digest covers.
+	open bool
+
+	objects []*Object
+	hashes  []uint64 // of the objects' identities, so that finding duplicates need not touch the objects
+	size    int64
+	skipped string
+	build   *build
+}
+
+func (n *node) child(name string) *node {
+	if n == nil {
+		return nil
+	}
+	i, found := slices.BinarySearchFunc(n.children, name, func(child *node, name string) int { return strings.Compare(child.name, name) })
+	if !found {
+		return nil
+	}
+	return n.children[i]
+}
+
+// setObjects stores objects, putting old's pointer in the place of each one that did not change.
+func (n *node) setObjects(objects []*Object, old *node, defaultNamespace string) {
+	var before map[uint64]*Object
+	if old != nil {
+		before = make(map[uint64]*Object, len(old.objects))
+		for i, object := range old.objects {
+			before[old.hashes[i]] = object
+		}
+	}
+	n.objects, n.hashes = objects, make([]uint64, len(objects))
+	for i, object := range objects {
+		n.hashes[i] = maphash.Comparable(identitySeed, identify(object, defaultNamespace))
+		n.size += int64(len(object.JSON))
+		if same := before[n.hashes[i]]; same != nil && same.File == object.File && same.Line == object.Line && bytes.Equal(same.JSON, object.JSON) {
+			objects[i] = same
+			delete(before, n.hashes[i])
+		}
+	}
+}
+
+func (n *node) each(visit func(*node) error) error {
+	if err := visit(n); err != nil {
+		return err
+	}
+	for _, child := range n.children {
+		if err := child.each(visit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// collect flattens the tree into a result.
+func (r *run) collect(root *node) (*Result, error) {
+	count := int(r.objects.Load())
+	result := &Result{Objects: make([]*Object, 0, count), root: root}
+	seen := make(map[uint64]int32, count)
+	err := root.each(func(n *node) error {
+		if n.skipped != "" {
+			result.Skipped = append(result.Skipped, n.skipped)
+		}
+		if n.build != nil {
+			result.Warnings = append(result.Warnings, n.build.warnings...)
+			result.Sensitive = append(result.Sensitive, n.build.sensitive...)
+		}
+		for i, object := range n.objects {
+			index, found := seen[n.hashes[i]]
+			if !found {
+				seen[n.hashes[i]] = int32(len(result.Objects))
+			} else if first := result.Objects[index]; object.Name != "" && identify(first, r.Namespace) == identify(object, r.Namespace) {
+				if bytes.Equal(first.JSON, object.JSON) {
+					continue
+				}
+				return definedTwice(first, object)
+			}
+			result.Objects = append(result.Objects, object)
+		}
+		return nil
+	})
+	slices.Sort(result.Sensitive)
+	result.Sensitive = slices.Compact(result.Sensitive)
+	return result, err
+}
+
+func definedTwice(first, second *Object) error {
+	name := strings.TrimPrefix(second.Namespace+"/"+second.Name, "/")
+	remedy := "remove or exclude one of the two"
+	if first.Generated && second.Generated {
+		remedy += ", or set the path to a single overlay or chart"
+	}
+	return fmt.Errorf("%s:%d: %s %s is also defined, differently, at %s:%d; %s", second.File, second.Line, second.Kind, name, first.File, first.Line, remedy)
+}
