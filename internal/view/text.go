@@ -1,0 +1,43 @@
+// Package view turns what a cluster holds into text for people. Whatever it is given stays text: no value can move the
+// cursor, set a colour or reorder a line. It talks to no cluster.
+package view
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Text makes text safe for one line of a terminal. Control characters, line breaks, invisible and bidirectional
+// formatting characters and invalid UTF-8 are spelled out, as in \x1b, \n and \u202e.
+func Text(text string) string { return escape(text, "") }
+
+// Lines is Text that keeps line feeds and tabs.
+func Lines(text string) string { return escape(text, "\n\t") }
+
+func escape(text, kept string) string {
+	var safe strings.Builder
+	for text != "" {
+		r, size := utf8.DecodeRuneInString(text)
+		switch {
+		case r == utf8.RuneError && size == 1:
+			fmt.Fprintf(&safe, `\x%02x`, text[0])
+		case unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp) && !strings.ContainsRune(kept, r):
+			safe.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		default:
+			safe.WriteString(text[:size])
+		}
+		text = text[size:]
+	}
+	return safe.String()
+}
+
+// Count writes a number with its noun, such as "1 object" or "3 objects".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return strconv.Itoa(n) + " " + noun + "s"
+}
