@@ -1,0 +1,236 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+    syncd.dev/schema-revision: "1"
+  name: driftreports.syncd.dev
+spec:
+  group: syncd.dev
+  names:
+    categories:
+    - syncd
+    kind: DriftReport
+    listKind: DriftReportList
+    plural: driftreports
+    shortNames:
+    - drift
+    singular: driftreport
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .sync
+      name: Sync
+      type: string
+    - jsonPath: .object.kind
+      name: Kind
+      type: string
+    - jsonPath: .object.namespace
+      name: In
+      type: string
+    - jsonPath: .object.name
+      name: Object
+      type: string
+    - jsonPath: .episodes[0].state
+      name: State
+      type: string
+    - jsonPath: .summary
+      name: Changed
+      type: string
+    - jsonPath: .episodes[0].by
+      name: By
+      type: string
+    - jsonPath: .episodes[0].user
+      name: User
+      type: string
+    - jsonPath: .episodes[0].count
+      name: Count
+      type: integer
+    - jsonPath: .episodes[0].at
+      name: When
+      type: date
+    - jsonPath: .episodes[0].origin
+      name: Origin
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: DriftReport holds the latest episodes of one object that has
+          drifted. It lives in the namespace of its Sync.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          droppedEpisodes:
+            description: DroppedEpisodes counts the older episodes that were cut.
+            type: integer
+          episodes:
+            description: Episodes are the latest ones, newest first.
+            items:
+              description: Episode is one departure from Git, or several alike in
+                a row.
+              properties:
+                at:
+                  format: date-time
+                  type: string
+                by:
+                  description: By is the field manager. It is left out when it is
+                    not known.
+                  type: string
+                count:
+                  description: Count is how often it happened. At is the last time,
+                    and FirstAt the first of several.
+                  type: integer
+                droppedFields:
+                  description: DroppedFields counts the fields that were cut.
+                  type: integer
+                fields:
+                  description: Fields is empty for a deleted or missing object, and
+                    for a hold on an object that has not drifted.
+                  items:
+                    description: FieldChange is one field that differs.
+                    properties:
+                      change:
+                        description: ChangeType says how the live field differs from
+                          Git.
+                        enum:
+                        - Changed
+                        - Removed
+                        - Added
+                        type: string
+                      git:
+                        description: Git and Live are the values, of any JSON type.
+                          A side that lacks the field is left out.
+                        x-kubernetes-preserve-unknown-fields: true
+                      live:
+                        x-kubernetes-preserve-unknown-fields: true
+                      path:
+                        type: string
+                      redacted:
+                        description: Redacted says that the values are a Secret's,
+                          or hold one, and are left out or masked.
+                        type: boolean
+                      reordered:
+                        description: Reordered says that a list has the same items
+                          in another order. The values then list the items' keys.
+                        type: boolean
+                      truncated:
+                        description: Truncated says that the values are long, and
+                          cut down to text around where they differ.
+                        type: boolean
+                    required:
+                    - change
+                    - path
+                    type: object
+                  type: array
+                firstAt:
+                  format: date-time
+                  type: string
+                generated:
+                  description: Generated says that Helm or Kustomize made the object,
+                    so that Origin is only its nearest source.
+                  type: boolean
+                heldUntil:
+                  format: date-time
+                  type: string
+                id:
+                  description: ID is unique and stays the same as the episode changes
+                    state.
+                  type: string
+                message:
+                  description: 'Message says why the episode is not repaired: the
+                    error, the hold''s reason, or an ignore rule to paste.'
+                  type: string
+                origin:
+                  description: Origin is the file and first line of the object in
+                    Git.
+                  type: string
+                repairedAt:
+                  format: date-time
+                  type: string
+                resolvedAt:
+                  format: date-time
+                  type: string
+                revision:
+                  type: string
+                state:
+                  description: DriftState says what became of an episode.
+                  enum:
+                  - Open
+                  - Repaired
+                  - Resolved
+                  - Held
+                  - Contested
+                  - Failed
+                  type: string
+                type:
+                  description: DriftType says what happened to an object.
+                  enum:
+                  - Modified
+                  - Deleted
+                  - Missing
+                  type: string
+                unconfirmed:
+                  description: Unconfirmed marks a difference that the API server
+                    could not be asked about. It may be only a default.
+                  type: boolean
+                user:
+                  description: User is the authenticated user. It is left out when
+                    it is not known.
+                  type: string
+              required:
+              - at
+              - count
+              - id
+              - state
+              - type
+              type: object
+            type: array
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          object:
+            description: ObjectRef identifies an object, whatever its API version.
+            properties:
+              group:
+                type: string
+              kind:
+                type: string
+              name:
+                type: string
+              namespace:
+                type: string
+            required:
+            - kind
+            - name
+            type: object
+          summary:
+            description: Summary names what changed in the newest episode, in one
+              line.
+            type: string
+          sync:
+            description: Sync is the name of the Sync that declares the object.
+            type: string
+        required:
+        - episodes
+        - object
+        - sync
+        type: object
+    selectableFields:
+    - jsonPath: .sync
+    served: true
+    storage: true
+    subresources: {}

@@ -1,0 +1,588 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+    syncd.dev/schema-revision: "1"
+  name: syncs.syncd.dev
+spec:
+  group: syncd.dev
+  names:
+    categories:
+    - syncd
+    kind: Sync
+    listKind: SyncList
+    plural: syncs
+    singular: sync
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.mode
+      name: Mode
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.objects
+      name: Objects
+      type: integer
+    - jsonPath: .status.drift.open
+      name: Drifted
+      type: integer
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Status
+      type: string
+    - jsonPath: .spec.source.path
+      name: Path
+      priority: 1
+      type: string
+    - jsonPath: .status.appliedRevision
+      name: Applied
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Sync keeps the objects of one path of a Git repository applied
+          to the cluster.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: SyncSpec says what to sync, and how.
+            properties:
+              defaultNamespace:
+                description: |-
+                  DefaultNamespace is for objects that name none. It is created if missing and never pruned.
+                  The default is "default", or a tenant's own namespace.
+                maxLength: 63
+                pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?)?$
+                type: string
+              dependsOn:
+                description: DependsOn lists Syncs of this namespace that must be
+                  Ready before a commit is applied.
+                items:
+                  description: Reference names an object in the Sync's own namespace.
+                  properties:
+                    name:
+                      minLength: 1
+                      type: string
+                  required:
+                  - name
+                  type: object
+                type: array
+              drift:
+                default: {}
+                description: DriftPolicy says what counts as drift.
+                properties:
+                  added:
+                    default: Report
+                    description: AddedPolicy says what happens to fields that were
+                      added by hand.
+                    enum:
+                    - Report
+                    - Remove
+                    - Ignore
+                    type: string
+                  ignore:
+                    description: Ignore lists fields that are neither reported, repaired
+                      nor changed by a commit.
+                    items:
+                      description: |-
+                        IgnoreRule leaves fields to others. Group, kind, namespace and name are glob patterns; an empty one matches all.
+                        With both paths and managers, only those managers' fields under those paths are ignored.
+                      properties:
+                        group:
+                          type: string
+                        kind:
+                          type: string
+                        managers:
+                          description: Managers are field managers, as glob patterns.
+                          items:
+                            type: string
+                          minItems: 1
+                          type: array
+                        name:
+                          type: string
+                        namespace:
+                          type: string
+                        paths:
+                          description: Paths read as in a report, such as spec.template.spec.containers[name=web].image;
+                            [*] matches every item or key.
+                          items:
+                            type: string
+                          minItems: 1
+                          type: array
+                      type: object
+                      x-kubernetes-validations:
+                      - message: name paths, managers or both
+                        rule: has(self.paths) || has(self.managers)
+                    type: array
+                  maxHold:
+                    description: MaxHold caps how long an object can be held. The
+                      default is 24h.
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration such as 24h
+                      rule: duration(self) >= duration('0s')
+                type: object
+              mode:
+                default: Repair
+                description: Mode is Repair (apply commits, repair drift), Report
+                  (apply commits, leave drift) or Observe (write nothing).
+                enum:
+                - Repair
+                - Report
+                - Observe
+                type: string
+              notify:
+                description: Notify lists where drift is announced.
+                items:
+                  description: Notification is a place where drift is announced.
+                  properties:
+                    includeValues:
+                      description: IncludeValues sends Git's and the live values along
+                        with the paths. A Secret's values are never sent.
+                      type: boolean
+                    secretRef:
+                      description: SecretRef names a Secret with the address under
+                        the key url.
+                      properties:
+                        name:
+                          minLength: 1
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    type:
+                      enum:
+                      - Slack
+                      - Webhook
+                      type: string
+                  required:
+                  - secretRef
+                  - type
+                  type: object
+                maxItems: 10
+                type: array
+              prune:
+                default: {}
+                description: PrunePolicy says when objects are deleted.
+                properties:
+                  enabled:
+                    default: true
+                    description: Enabled deletes objects that were removed from Git.
+                    type: boolean
+                  maxObjects:
+                    description: 'MaxObjects and MaxPercent bound a prune: one that
+                      passes both waits for approval. The default is 10.'
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  maxPercent:
+                    description: MaxPercent is a share of the inventory. The default
+                      is 50.
+                    format: int32
+                    maximum: 100
+                    minimum: 0
+                    type: integer
+                  onDelete:
+                    default: false
+                    description: OnDelete deletes the Sync's objects when the Sync
+                      is deleted.
+                    type: boolean
+                type: object
+              render:
+                description: Render says how files become objects.
+                properties:
+                  allowedHosts:
+                    description: AllowedHosts lists the hosts, as glob patterns, from
+                      which Kustomize may read remote bases and files.
+                    items:
+                      type: string
+                    type: array
+                  exclude:
+                    description: Exclude lists glob patterns of files that are not
+                      manifests.
+                    items:
+                      type: string
+                    type: array
+                  helm:
+                    description: Helm configures the charts in the path. Values rise
+                      in priority from valuesFiles over valuesFrom to values.
+                    properties:
+                      releaseName:
+                        description: ReleaseName defaults to the Sync's name.
+                        type: string
+                      secretRefs:
+                        description: SecretRefs name Secrets with credentials for
+                          the repositories of the chart's dependencies.
+                        items:
+                          description: Reference names an object in the Sync's own
+                            namespace.
+                          properties:
+                            name:
+                              minLength: 1
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        type: array
+                      values:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      valuesFiles:
+                        description: ValuesFiles are files in the repository, relative
+                          to the chart.
+                        items:
+                          type: string
+                        type: array
+                      valuesFrom:
+                        items:
+                          description: ValuesSource is one key of a Secret or ConfigMap
+                            in the Sync's namespace.
+                          properties:
+                            kind:
+                              enum:
+                              - Secret
+                              - ConfigMap
+                              type: string
+                            name:
+                              minLength: 1
+                              type: string
+                            optional:
+                              description: Optional tolerates a missing object or
+                                key.
+                              type: boolean
+                            targetPath:
+                              description: TargetPath, such as db.password, takes
+                                the key's content as one string instead of as YAML.
+                              type: string
+                            valuesKey:
+                              description: ValuesKey defaults to values.yaml.
+                              type: string
+                          required:
+                          - kind
+                          - name
+                          type: object
+                        type: array
+                    type: object
+                type: object
+              serviceAccountName:
+                description: ServiceAccountName is the account, in the Sync's namespace,
+                  that the Sync acts as.
+                type: string
+              source:
+                description: Source is a place in a Git repository.
+                properties:
+                  interval:
+                    default: 30s
+                    description: Interval is the time between polls.
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration of 1s at the least, such as 30s
+                      rule: duration(self) >= duration('1s')
+                  path:
+                    description: Path is the folder to render. The default is the
+                      root.
+                    type: string
+                  ref:
+                    description: Ref is a branch, tag, full ref or commit. Empty means
+                      the remote's HEAD.
+                    type: string
+                  secretRef:
+                    description: SecretRef names the Secret that holds the credentials.
+                    properties:
+                      name:
+                        minLength: 1
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  semver:
+                    description: Semver is a range of tags, of which the highest is
+                      synced.
+                    type: string
+                  url:
+                    description: URL is the repository's HTTP(S) or SSH address.
+                    minLength: 1
+                    type: string
+                  verify:
+                    description: Verify refuses commits that are not signed by a trusted
+                      key.
+                    properties:
+                      secretRef:
+                        description: SecretRef names a Secret whose values are OpenPGP
+                          or SSH public keys.
+                        properties:
+                          name:
+                            minLength: 1
+                            type: string
+                        required:
+                        - name
+                        type: object
+                    required:
+                    - secretRef
+                    type: object
+                required:
+                - url
+                type: object
+                x-kubernetes-validations:
+                - message: set ref or semver, not both
+                  rule: '!has(self.ref) || !has(self.semver) || size(self.ref) ==
+                    0 || size(self.semver) == 0'
+              suspend:
+                default: false
+                description: Suspend stops apply, repair and prune. Reporting goes
+                  on.
+                type: boolean
+              takeOverFrom:
+                description: TakeOverFrom names Syncs, as NAME or NAMESPACE/NAME,
+                  whose objects this one may claim.
+                items:
+                  type: string
+                type: array
+              timeout:
+                description: Timeout bounds the wait for each wave and hook. The default
+                  is 5m.
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration of 1s at the least, such as 5m
+                  rule: duration(self) >= duration('1s')
+            required:
+            - source
+            type: object
+          status:
+            description: SyncStatus is the state of a Sync. Every list in it is capped,
+              so it stays small whatever the number of objects.
+            properties:
+              appliedRevision:
+                description: AppliedRevision is the newest commit whose every object
+                  was applied.
+                type: string
+              conditions:
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              drift:
+                description: DriftStatus sums up the drift report, and says what it
+                  does not cover.
+                properties:
+                  dropped:
+                    description: Dropped counts the reports that were cut because
+                      the store was full.
+                    type: integer
+                  open:
+                    description: Open counts the objects that differ from Git now.
+                    type: integer
+                  unwatched:
+                    description: Unwatched holds the kinds whose watch is down, each
+                      with the cause.
+                    items:
+                      type: string
+                    type: array
+                type: object
+              errors:
+                description: Errors holds the first failures, each with its file and
+                  line.
+                items:
+                  type: string
+                type: array
+              hooksNotRun:
+                description: HooksNotRun holds the hooks of types that syncd does
+                  not run.
+                items:
+                  type: string
+                type: array
+              lastGoodPoll:
+                description: LastGoodPoll is set only while polls fail.
+                format: date-time
+                type: string
+              lastRefresh:
+                description: LastRefresh is the value of the refresh annotation that
+                  the status answers.
+                type: string
+              objects:
+                description: Objects counts the declared objects.
+                type: integer
+              observedGeneration:
+                format: int64
+                type: integer
+              prune:
+                description: PruneStatus lists the deletions that have not happened
+                  yet.
+                properties:
+                  blocked:
+                    description: 'Blocked holds the first deletions that approval
+                      would not release: refused, in use, stuck or failed.'
+                    items:
+                      description: PendingPrune is a deletion that has not happened,
+                        and why.
+                      properties:
+                        object:
+                          description: ObjectRef identifies an object, whatever its
+                            API version.
+                          properties:
+                            group:
+                              type: string
+                            kind:
+                              type: string
+                            name:
+                              type: string
+                            namespace:
+                              type: string
+                          required:
+                          - kind
+                          - name
+                          type: object
+                        reason:
+                          type: string
+                      required:
+                      - object
+                      - reason
+                      type: object
+                    type: array
+                  digest:
+                    description: Digest names the exact set that waits for approval.
+                      It is the value for the approve annotation.
+                    type: string
+                  waiting:
+                    description: Waiting holds the first objects of that set, the
+                      most dangerous first.
+                    items:
+                      description: PendingPrune is a deletion that has not happened,
+                        and why.
+                      properties:
+                        object:
+                          description: ObjectRef identifies an object, whatever its
+                            API version.
+                          properties:
+                            group:
+                              type: string
+                            kind:
+                              type: string
+                            name:
+                              type: string
+                            namespace:
+                              type: string
+                          required:
+                          - kind
+                          - name
+                          type: object
+                        reason:
+                          type: string
+                      required:
+                      - object
+                      - reason
+                      type: object
+                    type: array
+                  waitingCount:
+                    description: WaitingCount is the size of that set.
+                    type: integer
+                  waitingKinds:
+                    additionalProperties:
+                      type: integer
+                    description: WaitingKinds counts that set by kind.
+                    type: object
+                type: object
+              revision:
+                description: Revision is the newest commit tried, good or bad.
+                type: string
+              skipped:
+                description: Skipped holds the first files that are not manifests.
+                items:
+                  type: string
+                type: array
+              unhealthy:
+                description: Unhealthy holds the first objects that do not work yet,
+                  and why.
+                items:
+                  type: string
+                type: array
+              warnings:
+                description: Warnings holds what the render remarked on.
+                items:
+                  type: string
+                type: array
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
