@@ -1,0 +1,34 @@
+{{- /* Refuses values that are each valid but do not work together. */ -}}
+{{- $mode := .Values.rbac.mode }}
+{{- if and (eq $mode "namespaced") (not .Values.rbac.namespaces) }}
+  {{- fail "rbac.mode=namespaced needs rbac.namespaces, the namespaces to manage" }}
+{{- end }}
+{{- if and (ne $mode "namespaced") .Values.rbac.namespaces }}
+  {{- fail "rbac.namespaces limits nothing unless rbac.mode=namespaced; set that too" }}
+{{- end }}
+{{- if and (ne $mode "full") .Values.tenants.namespaces }}
+  {{- fail "tenants.namespaces needs rbac.mode=full, because the agent acts as each tenant's ServiceAccount" }}
+{{- end }}
+{{- if and (eq $mode "namespaced") .Values.attribution.enabled }}
+  {{- fail "attribution.enabled needs a cluster-wide webhook, which rbac.mode=namespaced rules out" }}
+{{- end }}
+{{- if and .Values.push.enabled (eq (empty .Values.push.existingSecret) (empty .Values.push.token)) }}
+  {{- fail "push.enabled needs one of push.existingSecret (a Secret with the key token) and push.token" }}
+{{- end }}
+{{- if and (not .Values.serviceAccount.create) (not .Values.serviceAccount.name) }}
+  {{- fail "serviceAccount.create=false needs serviceAccount.name" }}
+{{- end }}
+
+{{- $names := list }}
+{{- range (include "syncd.syncs" . | fromJson).all }}
+  {{- if has .name $names }}
+    {{- fail (printf "two Syncs are named %s; give each entry of repo and syncs a name of its own" .name) }}
+  {{- end }}
+  {{- $names = append $names .name }}
+  {{- if gt (list .credentials .existingSecret .secretRef | compact | len) 1 }}
+    {{- fail (printf "Sync %s: set only one of credentials, existingSecret and secretRef" .name) }}
+  {{- end }}
+  {{- if and (eq $mode "readOnly") (ne (.mode | default "Observe") "Observe") }}
+    {{- fail (printf "Sync %s: mode %s writes, which rbac.mode=readOnly does not allow; use mode Observe or rbac.mode=full" .name .mode) }}
+  {{- end }}
+{{- end }}

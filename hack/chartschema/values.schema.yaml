@@ -1,0 +1,107 @@
+# The source of charts/syncd/values.schema.json. `make generate` closes each map that lists properties, so that a typo
+# is refused, and adds the fields of the Sync CRD to the definition `sync`.
+$schema: http://json-schema.org/draft-07/schema#
+definitions:
+  text: &text {type: string}
+  flag: &flag {type: boolean}
+  count: &count {type: integer, minimum: 1}
+  map: &map {type: object}
+  maps: &maps {type: array, items: *map}
+  texts: &texts {type: array, items: {type: string, minLength: 1}, uniqueItems: true}
+  textMap: &textMap {type: object, additionalProperties: *text}
+  size: &size {type: [string, integer]}
+  duration: &duration {type: string, pattern: '^([0-9.]+(ms|s|m|h))+$'}
+  sync:
+    properties:
+      name: {type: string, pattern: '^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$'}
+      labels: *textMap
+      annotations: *textMap
+      existingSecret: *text
+      credentials:
+        properties:
+          username: *text
+          password: *text
+          bearerToken: *text
+          identity: *text
+          known_hosts: *text
+          ca.crt: *text
+properties:
+  global: *map
+  # For the `condition` of a parent chart.
+  enabled: *flag
+  image:
+    properties:
+      repository: *text
+      tag: *text
+      digest: {type: string, pattern: '^(sha256:[0-9a-f]{64})?$'}
+      pullPolicy: {enum: [Always, IfNotPresent, Never]}
+  imagePullSecrets: {type: array, items: {properties: {name: *text}}}
+  repo:
+    allOf:
+      - $ref: '#/definitions/sync'
+      - {if: {minProperties: 1}, then: {required: [url]}}
+  syncs:
+    type: array
+    items:
+      allOf:
+        - $ref: '#/definitions/sync'
+        - required: [name, url]
+  replicas: {type: integer, minimum: 0}
+  shards: {type: integer, minimum: 1, maximum: 256}
+  rbac:
+    properties:
+      create: *flag
+      mode: {enum: [full, readOnly, namespaced]}
+      namespaces: *texts
+      reader: {properties: {create: *flag, subjects: *maps}}
+  serviceAccount: {properties: {create: *flag, name: *text, annotations: *textMap}}
+  crds: {properties: {upgrade: *flag}}
+  tenants: {properties: {namespaces: *texts, allowedHosts: *texts}}
+  push:
+    properties:
+      enabled: *flag
+      existingSecret: *text
+      token: *text
+      service:
+        properties:
+          type: {enum: [ClusterIP, NodePort, LoadBalancer]}
+          port: {type: integer, minimum: 1, maximum: 65535}
+          annotations: *textMap
+  attribution: {properties: {enabled: *flag}}
+  handTools: *texts
+  log:
+    properties:
+      level: {enum: [debug, info, warn, error]}
+      format: {enum: [json, text]}
+  limits:
+    properties:
+      maxRepoSize: *size
+      maxFileSize: *size
+      maxObjects: *count
+      maxDepth: *count
+      maxAliasExpansion: *count
+      renderTimeout: *duration
+      renderMemory: *size
+      maxReports: *count
+      reportMaxAge: *duration
+  metrics:
+    properties:
+      serviceMonitor: {properties: {enabled: *flag, interval: *duration, labels: *textMap}}
+      alerts: {properties: {enabled: *flag, maxPollAgeSeconds: *count, labels: *textMap}}
+  resources: {properties: {requests: *map, limits: *map}}
+  cache: {properties: {sizeLimit: *text}}
+  podDisruptionBudget: {properties: {enabled: *flag}}
+  networkPolicy: {properties: {enabled: *flag, metricsFrom: *maps, pushFrom: *maps, egress: *maps}}
+  topologySpreadConstraints: *maps
+  affinity: *map
+  nodeSelector: *textMap
+  tolerations: *maps
+  priorityClassName: *text
+  podLabels: *textMap
+  podAnnotations: *textMap
+  podSecurityContext: *map
+  securityContext: *map
+  extraArgs: {type: array, items: *text}
+  extraEnv: *maps
+  extraVolumes: *maps
+  extraVolumeMounts: *maps
