@@ -7,8 +7,6 @@ import (
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
-	"go.yaml.in/yaml/v3"
-	kubejson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
 )
@@ -149,21 +147,13 @@ func isMultiline(value v1alpha1.Value) bool {
 }
 
 func valueText(value v1alpha1.Value, asText bool) string {
-	if len(value) == 0 {
-		return ""
-	}
-	var decoded any
-	if kubejson.Unmarshal(value, &decoded) != nil {
-		return string(value) + "\n"
-	}
-	if text, ok := decoded.(string); ok && asText {
+	var text string
+	if len(value) == 0 || asText && json.Unmarshal(value, &text) == nil {
 		return text
 	}
-	var text strings.Builder
-	encoder := yaml.NewEncoder(&text)
-	encoder.SetIndent(2)
-	if encoder.Encode(decoded) != nil {
+	text, err := YAML(value)
+	if err != nil {
 		return string(value) + "\n"
 	}
-	return text.String()
+	return text
 }

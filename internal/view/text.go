@@ -24,7 +24,7 @@ func escape(text, kept string) string {
 		switch {
 		case r == utf8.RuneError && size == 1:
 			fmt.Fprintf(&safe, `\x%02x`, text[0])
-		case unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp) && !strings.ContainsRune(kept, r):
+		case isUnsafe(r) && !strings.ContainsRune(kept, r):
 			safe.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		default:
 			safe.WriteString(text[:size])
@@ -32,6 +32,10 @@ func escape(text, kept string) string {
 		text = text[size:]
 	}
 	return safe.String()
+}
+
+func isUnsafe(r rune) bool {
+	return (r < ' ' || r > '~') && unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp)
 }
 
 // Count writes a number with its noun, such as "1 object" or "3 objects".

@@ -1,0 +1,117 @@
+package timeline
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
+	"github.com/syncd-dev/syncd/pkg/object"
+)
+
+// DefaultNamespace is where commands look for Syncs unless they are told otherwise.
+const DefaultNamespace = "syncd-system"
+
+// Step is something that the reader can do next, with the command for it if there is one.
+type Step struct{ Purpose, Command string }
+
+// Adviser writes commands to paste into a shell.
+type Adviser struct {
+	// Flags go into every command, so that it reaches the cluster that was read.
+	Flags []string
+}
+
+// Next says what can be done about an entry. The Sync may be nil.
+func (a Adviser) Next(e Entry, sync *v1alpha1.Sync) []Step {
+	var steps []Step
+	if e.State == v1alpha1.StateResolved {
+		return nil
+	}
+	if e.Object.Kind != "Secret" && slices.ContainsFunc(e.Fields, hasWholeValues) {
+		steps = append(steps, Step{"Keep the edit, in a work tree", a.Show(e, "-o", "patch") + " | git apply"})
+	}
+	switch e.State {
+	case v1alpha1.StateRepaired:
+		steps = append(steps, Step{"Pause repair, to edit by hand", a.OnObject("hold", e.Object, "--for", "1h", "--reason", "WHY")})
+	case v1alpha1.StateHeld:
+		steps = append(steps, Step{"End the hold", a.OnObject("release", e.Object)})
+	case v1alpha1.StateContested:
+		steps = append(steps, Step{Purpose: "End the fight: stop the other writer, or add the ignore rule to the Sync's spec.drift.ignore"})
+	case v1alpha1.StateFailed:
+		steps = append(steps, Step{"See the Sync's errors", a.OnSync("status", e.Sync)})
+	default:
+		steps = append(steps, a.toUndo(e, sync)...)
+	}
+	return steps
+}
+
+func hasWholeValues(field v1alpha1.FieldChange) bool {
+	return !field.Redacted && !field.Truncated && !field.Reordered
+}
+
+func (a Adviser) toUndo(e Entry, sync *v1alpha1.Sync) []Step {
+	switch {
+	case sync == nil:
+		return nil
+	case !repairs(sync):
+		return []Step{{Purpose: "Undo it: restore Git's version by hand, or set the Sync's spec.mode to Repair"}}
+	case e.onlyAdded() && sync.Spec.Drift.Added != v1alpha1.AddedRemove:
+		return []Step{{Purpose: "Undo it: remove the fields by hand, or set the Sync's spec.drift.added to Remove"}}
+	case sync.Spec.Suspend:
+		return []Step{{"Let repair go on", a.OnSync("resume", e.Sync)}}
+	}
+	return nil
+}
+
+// Show is the command that shows the entry's object in full.
+func (a Adviser) Show(e Entry, more ...string) string {
+	words := []string{"drift", target(e.Object)}
+	if e.Object.Namespace != "" {
+		words = append(words, "--in", e.Object.Namespace)
+	}
+	namespace, _, _ := strings.Cut(e.Sync, "/")
+	return a.command(slices.Concat(words, namespaceFlag(namespace), more))
+}
+
+// OnObject is a command whose -n is the object's namespace.
+func (a Adviser) OnObject(verb string, key object.Key, more ...string) string {
+	words := []string{verb, target(key)}
+	if key.Namespace != "" {
+		words = append(words, "-n", key.Namespace)
+	}
+	return a.command(append(words, more...))
+}
+
+// OnSync is a command that names a Sync, given as "namespace/name".
+func (a Adviser) OnSync(verb, id string) string {
+	namespace, name, _ := strings.Cut(id, "/")
+	return a.command(append([]string{verb, name}, namespaceFlag(namespace)...))
+}
+
+// target names the group only where another kind of that name is likely: outside Kubernetes' own groups.
+func target(key object.Key) string {
+	kind := strings.ToLower(key.Kind)
+	if strings.Contains(key.Group, ".") && !strings.HasSuffix(key.Group, ".k8s.io") {
+		kind += "." + key.Group
+	}
+	return kind + "/" + key.Name
+}
+
+func namespaceFlag(namespace string) []string {
+	if namespace == DefaultNamespace {
+		return nil
+	}
+	return []string{"-n", namespace}
+}
+
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+func (a Adviser) command(words []string) string {
+	words = slices.Concat([]string{"syncd"}, words, a.Flags)
+	for i, word := range words {
+		if !plainWord.MatchString(word) {
+			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(words, " ")
+}

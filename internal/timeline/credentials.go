@@ -1,0 +1,76 @@
+package timeline
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
+	"github.com/syncd-dev/syncd/pkg/redact"
+)
+
+// Over HTTP the user name may be a token, with or without a password.
+var httpUser = regexp.MustCompile(`(?i)(https?://)[^\s/"]+@`)
+
+// MaskURLs masks the password of every URL in text, and in an HTTP(S) URL the user name too.
+func MaskURLs(text string) string {
+	if !strings.Contains(text, "@") {
+		return text
+	}
+	return httpUser.ReplaceAllString(redact.New().Text(text), "${1}"+redact.Mask+"@")
+}
+
+// WithoutCredentials returns a copy of a Sync whose URL and messages are safe to show. Do not store it.
+func WithoutCredentials(sync *v1alpha1.Sync) *v1alpha1.Sync {
+	var pairs []string
+	if user := credentialsOf(sync.Spec.Source.URL); user != "" {
+		pairs = []string{user + "@", redact.Mask + "@"}
+	}
+	own := strings.NewReplacer(pairs...)
+	mask := func(text string) string { return MaskURLs(own.Replace(text)) }
+
+	clean := *sync
+	clean.Spec.Source.URL = mask(sync.Spec.Source.URL)
+	status := &clean.Status
+	status.Conditions = slices.Clone(status.Conditions)
+	for i := range status.Conditions {
+		status.Conditions[i].Message = mask(status.Conditions[i].Message)
+	}
+	for _, texts := range []*[]string{&status.Errors, &status.Warnings, &status.Unhealthy} {
+		*texts = slices.Clone(*texts)
+		for i, text := range *texts {
+			(*texts)[i] = mask(text)
+		}
+	}
+	return &clean
+}
+
+// credentialsOf does not parse the URL, because a password with a stray / or # is what makes a URL unparsable.
+func credentialsOf(url string) string {
+	scheme, rest, found := strings.Cut(url, "://")
+	if !found {
+		scheme, rest = "ssh", url
+	}
+	user := rest[:max(strings.LastIndex(rest, "@"), 0)]
+	if strings.Contains(scheme, "ssh") && !strings.Contains(user, ":") {
+		return ""
+	}
+	return user
+}
+
+// withoutCredentials covers the drift of a Sync that is itself declared in Git.
+func (e Entry) withoutCredentials() Entry {
+	e.Message = MaskURLs(e.Message)
+	if e.Object.Group != v1alpha1.GroupVersion.Group {
+		return e
+	}
+	e.Fields = slices.Clone(e.Fields)
+	for i, field := range e.Fields {
+		git, live := v1alpha1.Value(MaskURLs(string(field.Git))), v1alpha1.Value(MaskURLs(string(field.Live)))
+		if !bytes.Equal(git, field.Git) || !bytes.Equal(live, field.Live) {
+			e.Fields[i].Git, e.Fields[i].Live, e.Fields[i].Redacted = git, live, true
+		}
+	}
+	return e
+}

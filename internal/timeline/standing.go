@@ -1,0 +1,70 @@
+package timeline
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
+)
+
+// Standing sums up a Sync's conditions in one word and one sentence.
+type Standing struct {
+	Word    string
+	Tone    Tone
+	Message string
+}
+
+// StandingOf reads the conditions of a Sync.
+func StandingOf(sync *v1alpha1.Sync) Standing {
+	synced := meta.FindStatusCondition(sync.Status.Conditions, v1alpha1.ConditionSynced)
+	healthy := meta.FindStatusCondition(sync.Status.Conditions, v1alpha1.ConditionHealthy)
+	switch {
+	case sync.DeletionTimestamp != nil && synced != nil:
+		return Standing{"Deleting", Waiting, synced.Message}
+	case sync.Spec.Suspend:
+		return Standing{"Suspended", Waiting, "nothing is applied, repaired or pruned; drift is still reported"}
+	case synced == nil:
+		return Standing{"Pending", Waiting, "no agent has reported on it; check that one runs and serves this namespace"}
+	case synced.ObservedGeneration < sync.Generation:
+		return Standing{"Pending", Waiting, "the agent has not seen the latest edit of the Sync"}
+	case synced.Status == metav1.ConditionFalse:
+		return Standing{"Failed", Bad, synced.Message}
+	case synced.Status == metav1.ConditionUnknown:
+		return Standing{"Syncing", Waiting, synced.Message}
+	case healthy == nil:
+		return Standing{"Synced", Waiting, synced.Message}
+	case healthy.Status == metav1.ConditionFalse:
+		return Standing{"Unhealthy", Bad, healthy.Message}
+	case healthy.Status == metav1.ConditionUnknown:
+		return Standing{"Progressing", Waiting, healthy.Message}
+	}
+	return Standing{"Ready", Good, synced.Message}
+}
+
+// Following says what a Sync follows, as in "https://git.example.com/shop.git, ref main, path deploy".
+func Following(source v1alpha1.Source) string {
+	text := source.URL
+	for _, part := range [][2]string{{"ref", source.Ref}, {"tags", source.Semver}, {"path", source.Path}} {
+		if part[1] != "" {
+			text += ", " + part[0] + " " + part[1]
+		}
+	}
+	return text
+}
+
+// WaitingKinds counts the deletions that wait by kind, as in "28 ConfigMap, 1 Namespace".
+func WaitingKinds(prune v1alpha1.PruneStatus) string {
+	kinds := slices.SortedFunc(maps.Keys(prune.WaitingKinds), func(a, b string) int {
+		return cmp.Or(prune.WaitingKinds[b]-prune.WaitingKinds[a], cmp.Compare(a, b))
+	})
+	for i, kind := range kinds {
+		kinds[i] = fmt.Sprintf("%d %s", prune.WaitingKinds[kind], kind)
+	}
+	return strings.Join(kinds, ", ")
+}
