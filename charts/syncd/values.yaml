@@ -68,6 +68,8 @@ push:
 # Records which user made an edit, through an admission webhook that always allows.
 attribution:
   enabled: false
+  # Also see edits to objects without syncd's label, as mode Observe needs. It is on anyway if a Sync here observes.
+  unlabelled: false
 
 # Field managers whose added fields count as drift. Empty keeps the agent's list.
 handTools: []

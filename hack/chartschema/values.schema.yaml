@@ -67,7 +67,7 @@ properties:
           type: {enum: [ClusterIP, NodePort, LoadBalancer]}
           port: {type: integer, minimum: 1, maximum: 65535}
           annotations: *textMap
-  attribution: {properties: {enabled: *flag}}
+  attribution: {properties: {enabled: *flag, unlabelled: *flag}}
   handTools: *texts
   log:
     properties:

@@ -20,6 +20,12 @@
   {{- $_ := set $flags "attribution-listen" ":9443" }}
   {{- $_ := set $flags "attribution-service" (printf "%s-attribution" (include "syncd.name" .)) }}
   {{- $_ := set $flags "attribution-webhook" (include "syncd.clusterName" .) }}
+  {{- /* Observe puts no label on its objects. */}}
+  {{- $unlabelled := or .Values.attribution.unlabelled (eq .Values.rbac.mode "readOnly") }}
+  {{- range (include "syncd.syncs" . | fromJson).all }}
+    {{- $unlabelled = or $unlabelled (eq (.mode | default "") "Observe") }}
+  {{- end }}
+  {{- if $unlabelled }}{{ $_ := set $flags "attribution-unlabelled" "true" }}{{ end }}
 {{- end }}
 {{- /* The kernel kills the whole container when its processes together pass the limit. */}}
 {{- with include "syncd.memoryMiB" . | int64 }}

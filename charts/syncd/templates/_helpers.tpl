@@ -58,12 +58,12 @@ imagePullPolicy: {{ $image.pullPolicy }}
 securityContext:
   {{- toYaml .Values.securityContext | nindent 2 }}
 resources:
-  {{- toYaml .Values.resources | nindent 2 }}
+  {{- toYaml (.Values.resources | default dict) | nindent 2 }}
 {{- end }}
 
 {{/* The memory limit in MiB, or 0 when there is none. */}}
 {{- define "syncd.memoryMiB" -}}
-{{- $limit := dig "limits" "memory" 0 .Values.resources | toString -}}
+{{- $limit := dig "limits" "memory" 0 (.Values.resources | default dict) | toString -}}
 {{- $units := dict "" 1 "k" 1e3 "M" 1e6 "G" 1e9 "T" 1e12 "Ki" 1024 "Mi" 1048576 "Gi" 1073741824 "Ti" 1099511627776 -}}
 {{- $unit := regexFind "[A-Za-z]*$" $limit -}}
 {{- if not (hasKey $units $unit) }}{{ fail (printf "resources.limits.memory: %s is no size; write it like 512Mi or 2Gi" $limit) }}{{ end -}}
