@@ -25,6 +25,14 @@ definitions:
           identity: *text
           known_hosts: *text
           ca.crt: *text
+          tls.crt: *text
+          tls.key: *text
+          proxy: *text
+          githubAppID: *text
+          githubAppInstallationID: *text
+          githubAppInstallationOwner: *text
+          githubAppPrivateKey: *text
+          githubAppBaseURL: *text
 properties:
   global: *map
   # For the `condition` of a parent chart.
