@@ -6,17 +6,21 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 )
 
-// Tool returns the path of a program. It looks on PATH, in the folder that
-// KUBEBUILDER_ASSETS names, and in the repository's .tools/bin.
+// Tool returns the path of a program. It looks in the repository's .tools, which
+// holds what `make tools` found missing or too old, then on PATH, then in the
+// folder that KUBEBUILDER_ASSETS names. K8S_VERSION picks a Kubernetes in .tools.
 func Tool(name string) (string, error) {
 	candidates := []string{name}
 	if assets := os.Getenv("KUBEBUILDER_ASSETS"); assets != "" {
 		candidates = append(candidates, filepath.Join(assets, name))
 	}
 	if root, err := RepoRoot(); err == nil {
-		candidates = append(candidates, filepath.Join(root, ".tools", "bin", name))
+		tools := filepath.Join(root, ".tools")
+		candidates = slices.Insert(candidates, 0,
+			filepath.Join(tools, "kubernetes-"+os.Getenv("K8S_VERSION"), "bin", name), filepath.Join(tools, "bin", name))
 	}
 	for _, candidate := range candidates {
 		if path, err := exec.LookPath(candidate); err == nil {
