@@ -1,0 +1,196 @@
+package apply
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/api/validation"
+
+	"github.com/syncd-dev/syncd/pkg/object"
+)
+
+// Manifest is one object as Git declares it.
+type Manifest struct {
+	Key object.Key
+	// Sync is the owner, as "namespace/name".
+	Sync string
+	// JSON is the object. Its namespace is taken from Key.
+	JSON   []byte
+	Schema *Schema
+	// StatusSubresource says that the kind's status is not written with the object.
+	StatusSubresource bool
+}
+
+var (
+	annotationsPath = object.Fields("metadata", "annotations")
+	lastAppliedPath = object.Fields("metadata", "annotations", object.LastAppliedAnnotation)
+	ownerPath       = object.Fields("metadata", "annotations", object.OwnerAnnotation)
+	labelPath       = object.Fields("metadata", "labels", object.ManagedLabel)
+)
+
+// serverFields are the server's to write, even where an exported manifest holds them.
+var serverFields = []string{
+	"uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds",
+	"selfLink", "managedFields",
+}
+
+func (m Manifest) isSecret() bool { return m.Key.Group == "" && m.Key.Kind == "Secret" }
+
+// decode returns the manifest as kubectl would record it: in its namespace, and with annotations even if empty.
+func (m Manifest) decode() (map[string]any, error) {
+	content, err := object.Decode(m.JSON)
+	if err != nil {
+		return nil, fmt.Errorf("the manifest is not a JSON object: %w", err)
+	}
+	metadata, _ := content["metadata"].(map[string]any)
+	if metadata == nil {
+		return nil, fmt.Errorf("the manifest has no metadata")
+	}
+	metadata["name"] = m.Key.Name
+	if metadata["namespace"] = m.Key.Namespace; m.Key.Namespace == "" {
+		delete(metadata, "namespace")
+	}
+	if metadata["annotations"] == nil {
+		metadata["annotations"] = map[string]any{}
+	}
+	for _, path := range []object.Path{lastAppliedPath, ownerPath, labelPath} {
+		content = path.With(content, nil)
+	}
+	return content, nil
+}
+
+// declared returns the fields that a manifest, new or last applied, lays claim to, in the form in which the server
+// stores them as far as that can be known.
+func (m Manifest) declared(recorded map[string]any) map[string]any {
+	content, _ := normalize(recorded, m.Schema).(map[string]any)
+	delete(content, "apiVersion")
+	delete(content, "kind")
+	if m.StatusSubresource {
+		delete(content, "status")
+	}
+	if metadata, ok := content["metadata"].(map[string]any); ok {
+		for _, name := range serverFields {
+			delete(metadata, name)
+		}
+	}
+	if plain, ok := content["stringData"].(map[string]any); ok && m.isSecret() {
+		delete(content, "stringData")
+		for key, value := range plain {
+			content = object.Fields("data", key).With(content, base64.StdEncoding.EncodeToString(fmt.Append(nil, value)))
+		}
+	}
+	return content
+}
+
+// normalize copies a value without its nulls, which declare nothing, and with the defaults of list keys filled in.
+func normalize(value any, schema *Schema) any {
+	switch value := value.(type) {
+	case map[string]any:
+		fields := make(map[string]any, len(value))
+		for name, field := range value {
+			if field != nil {
+				fields[name] = normalize(field, schema.field(name))
+			}
+		}
+		return fields
+	case []any:
+		items := make([]any, len(value))
+		for i, item := range value {
+			items[i] = normalize(item, schema.item())
+			if fields, ok := items[i].(map[string]any); ok {
+				defaultKeys(fields, schema)
+			}
+		}
+		return items
+	}
+	return value
+}
+
+func defaultKeys(item map[string]any, list *Schema) {
+	for _, key := range list.known().keys {
+		if fallback := list.item().field(key).known().fallback; fallback != nil && (item[key] == nil || item[key] == "") {
+			item[key] = fallback
+		}
+	}
+}
+
+func (m Manifest) withMarks(content map[string]any) map[string]any {
+	content = ownerPath.With(content, object.OwnerMark(m.Sync, m.Key))
+	return labelPath.With(content, strconv.Itoa(object.Bucket(m.Sync)))
+}
+
+// withLastApplied records a manifest on content: whole as kubectl does, or as a skeleton for a Secret and where the
+// whole would pass the cap on annotations. If not even that fits there is no record, and managedFields stand in.
+func (m Manifest) withLastApplied(content, recorded map[string]any) map[string]any {
+	content = lastAppliedPath.With(content, nil)
+	room := validation.TotalAnnotationSizeLimitB - len(object.LastAppliedAnnotation)
+	annotations, _ := annotationsPath.Get(content).(map[string]any)
+	for key, value := range annotations {
+		text, _ := value.(string)
+		room -= len(key) + len(text)
+	}
+	if !m.isSecret() {
+		if whole := encodeLine(recorded); len(whole) <= room {
+			return lastAppliedPath.With(content, whole)
+		}
+	}
+	if outline := encodeLine(m.skeleton(recorded)); len(outline) <= room {
+		return lastAppliedPath.With(content, outline)
+	}
+	return content
+}
+
+func encodeLine(content map[string]any) string {
+	data, _ := json.Marshal(content) // it was decoded from JSON
+	return string(data) + "\n"
+}
+
+// skeleton keeps what finding removals takes: keys, the values of list keys, and the members of sets.
+func (m Manifest) skeleton(recorded map[string]any) map[string]any {
+	outline, _ := blank(recorded, m.Schema).(map[string]any)
+	for _, path := range []object.Path{
+		object.Fields("apiVersion"), object.Fields("kind"), object.Fields("metadata", "name"), object.Fields("metadata", "namespace"),
+	} {
+		outline = path.With(outline, path.Get(recorded))
+	}
+	return outline
+}
+
+func blank(value any, schema *Schema) any {
+	switch value := value.(type) {
+	case map[string]any:
+		fields := make(map[string]any, len(value))
+		for name, field := range value {
+			fields[name] = blank(field, schema.field(name))
+		}
+		return fields
+	case []any:
+		return blankList(value, schema.known())
+	case string:
+		return ""
+	case bool:
+		return false
+	case nil:
+		return nil
+	}
+	return int64(0)
+}
+
+func blankList(list []any, schema *Schema) []any {
+	if schema.set {
+		return list
+	}
+	items := []any{}
+	for _, item := range list {
+		if fields, ok := item.(map[string]any); ok && len(schema.keys) > 0 {
+			outline, _ := blank(fields, schema.items).(map[string]any)
+			for _, key := range schema.keys {
+				outline = object.Fields(key).With(outline, fields[key])
+			}
+			items = append(items, outline)
+		}
+	}
+	return items
+}

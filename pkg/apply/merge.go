@@ -1,0 +1,193 @@
+package apply
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/syncd-dev/syncd/pkg/object"
+)
+
+// twins are fields that the server copies from each other, so that a stale one would undo a change to the other.
+var twins = map[string]string{"serviceAccountName": "serviceAccount", "serviceAccount": "serviceAccountName"}
+
+// merger merges three ways. It changes none of its inputs, and its results share their unchanged parts.
+type merger struct {
+	// foreign reports whether a writer other than the manifest's appliers owns anything at a path.
+	foreign func(object.Path) bool
+}
+
+func equal(a, b any) bool { return reflect.DeepEqual(a, b) }
+
+// merge returns what live becomes when the declared value goes from base to desired. Nil is absence.
+func (m merger) merge(path object.Path, schema *Schema, base, desired, live any) any {
+	if desired == nil {
+		return m.withdraw(path, schema, base, live)
+	}
+	switch desired := desired.(type) {
+	case map[string]any:
+		if fields, ok := live.(map[string]any); ok && !schema.known().replace {
+			old, _ := base.(map[string]any)
+			return m.mergeMap(path, schema, old, desired, fields)
+		}
+	case []any:
+		if items, ok := live.([]any); ok {
+			old, _ := base.([]any)
+			return m.mergeList(path, schema, old, desired, items)
+		}
+	}
+	return desired
+}
+
+func (m merger) mergeMap(path object.Path, schema *Schema, base, desired, live map[string]any) map[string]any {
+	merged := maps.Clone(live)
+	mergeField := func(name string) {
+		value := m.merge(append(path, object.Step{Field: name}), schema.field(name), base[name], desired[name], live[name])
+		if merged[name] = value; value == nil {
+			delete(merged, name)
+		}
+		if twin := twins[name]; twin != "" && schema.isStruct() && schema.fields["containers"] != nil &&
+			desired[twin] == nil && !equal(value, live[name]) {
+			delete(merged, twin)
+		}
+	}
+	for name := range desired {
+		mergeField(name)
+	}
+	for name := range base {
+		if desired[name] == nil {
+			mergeField(name)
+		}
+	}
+	if schema.known().retainKeys && switchesMember(desired, live) {
+		maps.DeleteFunc(merged, func(name string, _ any) bool { return desired[name] == nil })
+	}
+	return merged
+}
+
+// switchesMember reports whether the manifest picks another member of an either-or than the live object has.
+func switchesMember(desired, live map[string]any) bool {
+	for name, value := range desired {
+		if text, isText := value.(string); live[name] == nil || isText && text != live[name] {
+			return true
+		}
+	}
+	return false
+}
+
+// withdraw returns what is left of live when base is no longer declared: only what others put there.
+func (m merger) withdraw(path object.Path, schema *Schema, base, live any) any {
+	switch base := base.(type) {
+	case nil:
+		return live
+	case map[string]any:
+		fields, ok := live.(map[string]any)
+		if !ok {
+			return nil
+		}
+		left := m.mergeMap(path, schema, base, nil, fields)
+		if schema.isStruct() {
+			// The rest of a struct is mostly the server's defaults, which must not keep it alive.
+			maps.DeleteFunc(left, func(name string, _ any) bool { return !m.foreign(append(path, object.Step{Field: name})) })
+		}
+		if len(left) > 0 {
+			return left
+		}
+	case []any:
+		items, _ := live.([]any)
+		if left := m.mergeList(path, schema, base, nil, items); len(left) > 0 {
+			return left
+		}
+	}
+	return nil
+}
+
+// itemID identifies a list item. Where keys repeat, as they may in env, the repeat tells the items apart.
+type itemID struct {
+	key    string
+	repeat int
+}
+
+// identify returns an ID for each item, or false for a list that can only be replaced whole.
+func identify(items []any, schema *Schema) ([]itemID, bool) {
+	ids := make([]itemID, len(items))
+	seen := map[string]int{}
+	for i, item := range items {
+		var key string
+		if schema.known().set {
+			key = encodeLine(map[string]any{"": item})
+		} else if step, ok := schema.itemStep(item); ok {
+			key = object.Path{step}.String()
+		} else {
+			return nil, false
+		}
+		ids[i] = itemID{key, seen[key]}
+		seen[key]++
+	}
+	return ids, schema.known().set || len(schema.known().keys) > 0
+}
+
+func (m merger) mergeList(path object.Path, schema *Schema, base, desired, live []any) []any {
+	desiredIDs, desiredOK := identify(desired, schema)
+	liveIDs, liveOK := identify(live, schema)
+	if !desiredOK || !liveOK {
+		return desired
+	}
+	baseIDs, _ := identify(base, schema)
+	// An undeclared repeat of a declared key is no foreign item: it would override the declared one.
+	foreign := func(i int) bool {
+		first := itemID{key: liveIDs[i].key}
+		return !slices.Contains(desiredIDs, first) && !slices.Contains(baseIDs, first)
+	}
+
+	// Declared items come in the manifest's order. A foreign one stays ahead of the declared item that it preceded.
+	merged := make([]any, 0, len(live))
+	next := 0
+	keepForeign := func(until int) {
+		for ; next < until; next++ {
+			if foreign(next) {
+				merged = append(merged, live[next])
+			}
+		}
+	}
+	for i, item := range desired {
+		if at := slices.Index(liveIDs, desiredIDs[i]); at >= 0 {
+			keepForeign(at)
+			step, _ := schema.itemStep(item)
+			item = m.merge(append(path, step), schema.item(), itemWithID(base, baseIDs, desiredIDs[i]), item, live[at])
+		}
+		merged = append(merged, item)
+	}
+	keepForeign(len(live))
+	return merged
+}
+
+func itemWithID(items []any, ids []itemID, id itemID) any {
+	if i := slices.Index(ids, id); i >= 0 {
+		return items[i]
+	}
+	return nil
+}
+
+// mergePatch returns the JSON merge patch that turns one map into another. Numbers pass through untouched, where
+// apimachinery's jsonmergepatch rounds them to float64.
+func mergePatch(from, to map[string]any) map[string]any {
+	patch := map[string]any{}
+	for name, old := range from {
+		if old != nil && to[name] == nil {
+			patch[name] = nil
+		}
+	}
+	for name, value := range to {
+		oldFields, wasMap := from[name].(map[string]any)
+		fields, isMap := value.(map[string]any)
+		if wasMap && isMap {
+			if inner := mergePatch(oldFields, fields); len(inner) > 0 {
+				patch[name] = inner
+			}
+		} else if !equal(from[name], value) {
+			patch[name] = value
+		}
+	}
+	return patch
+}

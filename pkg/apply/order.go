@@ -1,0 +1,47 @@
+package apply
+
+import (
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// Stage is a step in the order of applying. The objects of one stage do not need each other, so they can go in
+// parallel. Deletion takes the stages in reverse.
+type Stage int
+
+// FoundationStage holds Namespaces and CRDs, which other objects cannot be created without.
+const FoundationStage Stage = 0
+
+const (
+	settingsStage Stage = iota + 1
+	bindingsStage       // a binding to a role that does not exist yet takes more rights
+	workloadsStage
+	customStage
+	webhooksStage // a fail-closed webhook would block the objects that make its own server
+)
+
+var stages = map[string]Stage{
+	"Namespace": FoundationStage, "CustomResourceDefinition": FoundationStage,
+
+	"ServiceAccount": settingsStage, "Secret": settingsStage, "ConfigMap": settingsStage, "Role": settingsStage,
+	"ClusterRole": settingsStage, "ResourceQuota": settingsStage, "LimitRange": settingsStage, "NetworkPolicy": settingsStage,
+	"PriorityClass": settingsStage, "StorageClass": settingsStage, "IngressClass": settingsStage, "RuntimeClass": settingsStage,
+	"PersistentVolume": settingsStage,
+
+	"RoleBinding": bindingsStage, "ClusterRoleBinding": bindingsStage, "Service": bindingsStage, "PersistentVolumeClaim": bindingsStage,
+
+	"MutatingWebhookConfiguration": webhooksStage, "ValidatingWebhookConfiguration": webhooksStage, "APIService": webhooksStage,
+	"ValidatingAdmissionPolicyBinding": webhooksStage, "MutatingAdmissionPolicyBinding": webhooksStage,
+}
+
+// StageOf returns the stage of a kind.
+func StageOf(kind schema.GroupKind) Stage {
+	if strings.Contains(kind.Group, ".") && !strings.HasSuffix(kind.Group, ".k8s.io") {
+		return customStage
+	}
+	if stage, listed := stages[kind.Kind]; listed {
+		return stage
+	}
+	return workloadsStage
+}

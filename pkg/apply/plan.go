@@ -1,0 +1,159 @@
+package apply
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/syncd-dev/syncd/pkg/object"
+)
+
+// Policy narrows or widens what a Plan changes.
+type Policy struct {
+	Ignore []Ignore
+	// HandTools are field managers, as glob patterns, whose undeclared fields the Plan removes.
+	HandTools []string
+	// Accepted reports whether the server is known to answer a change with the live value. It is then not asked again.
+	Accepted func(Change) bool
+	// TwoWay compares the manifest with the live object alone: no removals, no marks and no last-applied.
+	TwoWay bool
+	// MarksOnly writes nothing but the label and the owner annotation.
+	MarksOnly bool
+}
+
+// Plan is the update of one live object.
+type Plan struct {
+	// Changes are the fields that the update sets or removes, the last-applied annotation aside.
+	Changes []Change
+
+	manifest Manifest
+	policy   Policy
+	recorded map[string]any // the manifest as last-applied records it
+	desired  map[string]any
+	base     map[string]any
+	live     map[string]any
+	merged   map[string]any
+	adopting bool
+	ignored  []object.Path
+	added    []object.Path
+	writers  func() []Writer
+}
+
+// NewPlan works out the update of a live object, which it does not change. It makes no request.
+func NewPlan(manifest Manifest, live map[string]any, policy Policy) (*Plan, error) {
+	recorded, err := manifest.decode()
+	if err != nil {
+		return nil, err
+	}
+	p := &Plan{
+		manifest: manifest, policy: policy, recorded: recorded, desired: manifest.declared(recorded), live: live,
+		adopting: ownerPath.Get(live) == nil && labelPath.Get(live) == nil,
+		writers:  sync.OnceValue(func() []Writer { return readWriters(live, manifest.Schema) }),
+	}
+	switch {
+	case policy.MarksOnly:
+		p.settle(manifest.withMarks(live))
+	case policy.TwoWay:
+		p.mergeFrom(nil)
+	default:
+		p.mergeFrom(p.findBase())
+	}
+	return p, nil
+}
+
+func (p *Plan) mergeFrom(base map[string]any) {
+	foreign := sync.OnceValue(func() []object.Path {
+		return leavesOf(p.writers(), func(manager string) bool { return !appliesManifests(manager) })
+	})
+	m := merger{foreign: func(path object.Path) bool { return overlapsAny(path, foreign()) }}
+	p.base = base
+	merged := m.mergeMap(nil, p.manifest.Schema, base, p.desired, p.live)
+	p.ignored = p.ignoredPaths(merged)
+	p.added = slices.DeleteFunc(p.addedPaths(), func(path object.Path) bool { return path.Get(merged) == nil })
+	for _, path := range p.added {
+		merged = path.With(merged, nil)
+	}
+	merged = p.keepIgnored(merged, base)
+	if !p.policy.TwoWay {
+		merged = p.manifest.withLastApplied(p.manifest.withMarks(merged), p.recorded)
+	}
+	p.settle(merged)
+	p.leaveAccepted()
+}
+
+// settle makes merged the outcome, and lists its changes.
+func (p *Plan) settle(merged map[string]any) {
+	p.merged = merged
+	p.Changes = slices.DeleteFunc(diff(p.manifest.Schema, p.live, merged), func(c Change) bool { return c.Path.HasPrefix(lastAppliedPath) })
+	for i, change := range p.Changes {
+		p.Changes[i].Added = change.Git == nil && overlapsAny(change.Path, p.added)
+	}
+}
+
+// leaveAccepted takes the accepted changes out of the update. Inside a list that is written whole they stay in if
+// anything else there changes, because the positions may no longer mean the same items.
+func (p *Plan) leaveAccepted() {
+	if p.policy.Accepted == nil {
+		return
+	}
+	var accepted, asked []Change
+	var rewritten []object.Path
+	for _, change := range p.Changes {
+		if p.policy.Accepted(change) {
+			accepted = append(accepted, change)
+			continue
+		}
+		asked = append(asked, change)
+		if list := wholeList(change.Path); list != nil {
+			rewritten = append(rewritten, list)
+		}
+	}
+	for _, change := range accepted {
+		if !change.Reordered && !overlapsAny(change.Path, rewritten) {
+			p.merged = change.Path.With(p.merged, change.Live)
+		}
+	}
+	p.Changes = asked
+}
+
+// Empty reports whether there is nothing to send.
+func (p *Plan) Empty() bool { return len(p.Changes) == 0 && !p.recordsAnew() }
+
+func (p *Plan) recordsAnew() bool {
+	return lastAppliedPath.Get(p.live) != lastAppliedPath.Get(p.merged)
+}
+
+// Confirmed returns the changes that took effect in the server's answer. The others were only a matter of spelling.
+func (p *Plan) Confirmed(answer map[string]any) []Change {
+	return slices.DeleteFunc(slices.Clone(p.Changes), func(c Change) bool { return equal(c.Path.Get(p.live), c.Path.Get(answer)) })
+}
+
+// WasDeclared reports whether the last-applied manifest already asked for a change's value, so that it is drift even
+// when it is found during a commit.
+func (p *Plan) WasDeclared(change Change) bool {
+	return change.Git != nil && change.Git != "" && equal(change.Path.Get(p.base), change.Git)
+}
+
+// Writer returns the field manager that wrote the live side of a change. A removal leaves no trace of its writer.
+func (p *Plan) Writer(change Change) (Writer, bool) {
+	var latest Writer
+	for _, writer := range p.writers() {
+		better := latest.Manager == "" || latest.Manager == object.FieldManager ||
+			writer.Manager != object.FieldManager && writer.Time.After(latest.Time)
+		if better && !change.Reordered && overlapsAny(change.Path, writer.leaves) {
+			latest = writer
+		}
+	}
+	return latest, latest.Manager != ""
+}
+
+// UndoesOwnWrite reports whether syncd itself wrote what differs, as after a commit that was cut short and reverted.
+func (p *Plan) UndoesOwnWrite() bool {
+	own := func(change Change) bool {
+		writer, _ := p.Writer(change)
+		return writer.Manager == object.FieldManager
+	}
+	if p.recordsAnew() && own(Change{Path: lastAppliedPath}) {
+		return true
+	}
+	return len(p.Changes) > 0 && !slices.ContainsFunc(p.Changes, func(change Change) bool { return !own(change) })
+}
