@@ -1,0 +1,157 @@
+package source
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+	"weak"
+
+	"github.com/go-git/go-git/v5/plumbing"
+)
+
+// checkout is a commit whose every object is in the store. While it can be
+// reached, which it can from its Snapshot and its FS, the store keeps them.
+type checkout struct {
+	hash       plumbing.Hash
+	raw        []byte // the commit object, for its signature
+	root       *folder
+	submodules []submodule
+
+	mu       sync.Mutex
+	snapshot *Snapshot
+	parts    []*Snapshot // one for each submodule
+	// verified holds when each set of signers last accepted the commit.
+	verified map[string]time.Time
+}
+
+func (c *checkout) refuse(err error) error { return &CommitError{Revision: c.hash.String(), Err: err} }
+
+func (c *checkout) snapshotWith(parts []*Snapshot) *Snapshot {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.snapshot == nil || !slices.Equal(c.parts, parts) {
+		root := c.root
+		for i, part := range parts {
+			if part != nil {
+				root = root.graft(c.submodules[i].path, filesOf(part).root)
+			}
+		}
+		c.parts = parts
+		c.snapshot = &Snapshot{Revision: c.hash.String(), FS: &files{root: root, commit: c, parts: parts}}
+	}
+	return c.snapshot
+}
+
+// history is what a store knows of its commits.
+type history struct {
+	mu      sync.Mutex
+	commits map[plumbing.Hash]*record
+	clock   int64
+	// last shares its unchanged folders with the next commit, unless objects were lost since.
+	last       *checkout
+	lastLosses int64
+}
+
+type record struct {
+	used    int64
+	held    weak.Pointer[checkout]
+	losses  int64 // store.losses when the commit was last found whole
+	refused error
+}
+
+// note marks a commit as just used.
+func (h *history) note(hash plumbing.Hash) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.touch(hash, &record{})
+}
+
+func (h *history) touch(hash plumbing.Hash, rec *record) {
+	h.clock++
+	rec.used, h.commits[hash] = h.clock, rec
+}
+
+func (h *history) newestFirst() []plumbing.Hash {
+	return slices.SortedFunc(maps.Keys(h.commits), func(a, b plumbing.Hash) int {
+		return cmp.Compare(h.commits[b].used, h.commits[a].used)
+	})
+}
+
+// checkout fails with errMissing unless the store holds the whole commit.
+func (s *store) checkout(hash plumbing.Hash) (*checkout, error) {
+	h := &s.history
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	rec, losses := cmp.Or(h.commits[hash], &record{}), s.losses.Load()
+	if rec.refused != nil {
+		return nil, rec.refused
+	}
+	commit := rec.held.Value()
+	if commit == nil || rec.losses != losses {
+		var previous *folder
+		if h.last != nil && h.lastLosses == losses {
+			previous = h.last.root
+		}
+		built, err := s.build(hash, previous)
+		if errors.Is(err, errMissing) {
+			return nil, err
+		}
+		if err != nil {
+			rec.refused = &CommitError{Revision: hash.String(), Err: err}
+			h.touch(hash, rec)
+			return nil, rec.refused
+		}
+		commit = cmp.Or(commit, built)
+		rec.held, rec.losses = weak.Make(commit), losses
+	}
+	h.touch(hash, rec)
+	h.last, h.lastLosses = commit, losses
+	return commit, nil
+}
+
+func (s *store) build(hash plumbing.Hash, previous *folder) (*checkout, error) {
+	raw, tree, err := s.readCommit(hash)
+	if err != nil {
+		return nil, err
+	}
+	loader := treeLoader{store: s, loaded: map[plumbing.Hash]*folder{}}
+	root, err := loader.load(tree, previous, 0)
+	if err != nil {
+		return nil, err
+	}
+	submodules, err := findSubmodules(root)
+	if err != nil {
+		return nil, err
+	}
+	return &checkout{hash: hash, raw: raw, root: root, submodules: submodules, verified: map[string]time.Time{}}, nil
+}
+
+// recentExcept returns a few commits for the server to build its answer on.
+func (s *store) recentExcept(wanted plumbing.Hash) []plumbing.Hash {
+	const most = 4
+	h := &s.history
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	recent := slices.DeleteFunc(h.newestFirst(), func(hash plumbing.Hash) bool {
+		return hash == wanted || h.commits[hash].refused != nil
+	})
+	return recent[:min(len(recent), most)]
+}
+
+// inUse reports whether a snapshot may still be held. It lets go of the store's own
+// hold, so once nobody else has one, a later call says no.
+func (s *store) inUse() bool {
+	h := &s.history
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.last = nil
+	for _, rec := range h.commits {
+		if rec.held.Value() != nil {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,153 @@
+package source
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+	"github.com/go-git/go-git/v5/plumbing"
+)
+
+const (
+	branchPrefix = "refs/heads/"
+	tagPrefix    = "refs/tags/"
+)
+
+// selector is a request's choice of commit.
+type selector struct {
+	ref      string
+	versions *semver.Constraints
+	pinned   plumbing.Hash
+}
+
+func newSelector(ref, versions string) (selector, error) {
+	switch {
+	case ref != "" && versions != "":
+		return selector{}, errors.New("both ref and semver are set; keep one of them")
+	case versions != "":
+		constraints, err := semver.NewConstraint(versions)
+		if err != nil {
+			return selector{}, fmt.Errorf("semver %q is not a range; write one such as \"1.x\" or \">=1.2.0 <2.0.0\"", versions)
+		}
+		return selector{versions: constraints}, nil
+	case plumbing.IsHash(ref):
+		return selector{ref: ref, pinned: plumbing.NewHash(ref)}, nil
+	}
+	return selector{ref: ref}, nil
+}
+
+// target is a commit and the object to ask the server for, which differs for an
+// annotated tag and is zero if no ref points at the commit.
+type target struct{ commit, tip plumbing.Hash }
+
+// listing is what a server advertised at one moment.
+type listing struct {
+	refs         map[string]target
+	capabilities []string
+	// highest remembers the answer for each range, which many requests may share.
+	highest map[string]target
+}
+
+func newListing() *listing {
+	return &listing{refs: map[string]target{}, highest: map[string]target{}}
+}
+
+func (l *listing) offers(capability string) bool { return slices.Contains(l.capabilities, capability) }
+
+func (l *listing) resolve(want selector) (target, error) {
+	switch {
+	case !want.pinned.IsZero():
+		for _, t := range l.refs {
+			if t.commit == want.pinned || t.tip == want.pinned {
+				return t, nil
+			}
+		}
+		return target{commit: want.pinned}, nil
+	case len(l.refs) == 0:
+		return target{}, errors.New("the repository is empty; push a commit to it")
+	case want.versions != nil:
+		return l.highestVersion(want.versions)
+	case want.ref == "" || want.ref == "HEAD":
+		if t, ok := l.refs["HEAD"]; ok {
+			return t, nil
+		}
+		return target{}, fmt.Errorf("the default branch does not exist; set ref to a branch (%s)", l.sample(branchPrefix))
+	}
+	return l.named(want.ref)
+}
+
+func (l *listing) named(ref string) (target, error) {
+	if t, ok := l.refs[ref]; ok {
+		return t, nil
+	}
+	branch, isBranch := l.refs[branchPrefix+ref]
+	tag, isTag := l.refs[tagPrefix+ref]
+	switch {
+	case isBranch && isTag:
+		return target{}, fmt.Errorf("ref %q is both a branch and a tag; write %s or %s", ref, branchPrefix+ref, tagPrefix+ref)
+	case isBranch:
+		return branch, nil
+	case isTag:
+		return tag, nil
+	case len(ref) >= 7 && strings.Trim(ref, "0123456789abcdef") == "":
+		return target{}, fmt.Errorf("ref %q is no branch or tag; to pin a commit, write all 40 digits of its hash", ref)
+	}
+	return target{}, fmt.Errorf("ref %q is no branch or tag; check its name (branches: %s)", ref, l.sample(branchPrefix))
+}
+
+func (l *listing) highestVersion(versions *semver.Constraints) (target, error) {
+	if t, ok := l.highest[versions.String()]; ok {
+		return t, nil
+	}
+	var best *semver.Version
+	var bestTag string
+	for _, tag := range l.names(tagPrefix) {
+		// Loose parsing would take the tag 2025-01-01-a for a pre-release of version 2025.
+		version, err := semver.StrictNewVersion(strings.TrimPrefix(tag, "v"))
+		if err == nil && versions.Check(version) && (best == nil || !version.LessThan(best)) {
+			best, bestTag = version, tag
+		}
+	}
+	if best == nil {
+		return target{}, fmt.Errorf("no tag is in the range %q; widen it, or push a tag such as v1.2.3 (tags: %s)", versions, l.sample(tagPrefix))
+	}
+	l.highest[versions.String()] = l.refs[tagPrefix+bestTag]
+	return l.refs[tagPrefix+bestTag], nil
+}
+
+func (l *listing) names(prefix string) []string {
+	var names []string
+	for ref := range l.refs {
+		if name, ok := strings.CutPrefix(ref, prefix); ok {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+func (l *listing) sample(prefix string) string {
+	const most = 5
+	names := l.names(prefix)
+	switch {
+	case len(names) == 0:
+		return "none"
+	case len(names) > most:
+		names = append(names[:most], "…")
+	}
+	return printable(strings.Join(names, ", "))
+}
+
+// tips returns what the branches and tags point at, in order.
+func (l *listing) tips() []plumbing.Hash {
+	var tips []plumbing.Hash
+	for ref, t := range l.refs {
+		if strings.HasPrefix(ref, branchPrefix) || strings.HasPrefix(ref, tagPrefix) {
+			tips = append(tips, t.tip)
+		}
+	}
+	plumbing.HashesSort(tips)
+	return slices.Compact(tips)
+}
