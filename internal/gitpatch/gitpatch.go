@@ -1,0 +1,148 @@
+// Package gitpatch turns drift into a patch for `git apply` that makes Git say what was edited by hand.
+//
+// It edits text, so every other byte of a file stays as it is. A field is patched only if the file holds the value that
+// the report gives for Git, and an edit is kept only if the document, read again, differs by exactly that edit.
+// Whatever is left out gets a note. Nothing is written.
+package gitpatch
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/syncd-dev/syncd/internal/timeline"
+	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
+	"github.com/syncd-dev/syncd/pkg/object"
+)
+
+// Result is a patch, and what its reader should know.
+type Result struct {
+	// Patch is empty if there is nothing to change. Its paths are relative to the root of the work tree.
+	Patch string
+	// Notes are sentences. They hold cluster text.
+	Notes []string
+}
+
+// Make patches the work tree at root. The entries are newest first, and for each field the newest value wins.
+func Make(root string, entries []timeline.Entry) Result {
+	p := patcher{root: root, files: map[string]*file{}, claimed: map[place][]object.Path{}, noted: map[string]bool{}}
+	var wishes []wish
+	for _, entry := range entries {
+		wishes = append(wishes, p.wishesOf(entry)...)
+	}
+	// Oldest first, so that a newer edit inside an item that was added earlier lands on top of it.
+	slices.SortStableFunc(wishes, func(a, b wish) int { return a.entry.At.Compare(b.entry.At.Time) })
+	for _, wish := range wishes {
+		p.grant(wish)
+	}
+	var patch strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(p.files)) {
+		patch.WriteString(p.files[name].diff())
+	}
+	return Result{patch.String(), p.notes}
+}
+
+type patcher struct {
+	root    string
+	files   map[string]*file
+	claimed map[place][]object.Path // the fields that a newer entry has spoken for
+	notes   []string
+	noted   map[string]bool
+}
+
+// wish is one field to patch.
+type wish struct {
+	entry timeline.Entry
+	field v1alpha1.FieldChange
+	place place
+	path  object.Path
+}
+
+func (p *patcher) note(entry timeline.Entry, format string, args ...any) {
+	if note := entry.Object.String() + ": " + fmt.Sprintf(format, args...); !p.noted[note] {
+		p.noted[note] = true
+		p.notes = append(p.notes, note)
+	}
+}
+
+func (p *patcher) wishesOf(entry timeline.Entry) []wish {
+	switch {
+	case entry.Type != v1alpha1.DriftModified && entry.State != v1alpha1.StateResolved:
+		p.note(entry, "left out, because it was %s as a whole; to keep that, remove it from Git (%s)", strings.ToLower(string(entry.Type)), entry.Source())
+		return nil
+	case len(entry.Fields) == 0:
+		return nil
+	case entry.Object.Group == "" && entry.Object.Kind == "Secret":
+		p.note(entry, "left out, because a Secret's values are never recorded")
+		return nil
+	}
+	at, err := p.find(entry)
+	if err != nil {
+		p.note(entry, "left out: %s", explain(entry, err))
+		return nil
+	}
+	if entry.DroppedFields > 0 {
+		p.note(entry, "%d more fields are left out, because the report had no room for them", entry.DroppedFields)
+	}
+	var wishes []wish
+	for _, field := range entry.Fields {
+		path, err := object.ParsePath(field.Path)
+		if err == nil && !p.claim(at, path, field) {
+			continue
+		}
+		w := wish{entry, field, at, path}
+		if err == nil {
+			err = w.check()
+		}
+		if err != nil {
+			p.note(entry, "%s is left out: %s", field.Path, explain(entry, err))
+			continue
+		}
+		wishes = append(wishes, w)
+	}
+	return wishes
+}
+
+// claim reports whether no newer entry has spoken for a field.
+func (p *patcher) claim(at place, path object.Path, field v1alpha1.FieldChange) bool {
+	if slices.ContainsFunc(p.claimed[at], path.HasPrefix) {
+		return false
+	}
+	if !field.Reordered { // an order says nothing about what the items hold
+		p.claimed[at] = append(p.claimed[at], path)
+	}
+	return true
+}
+
+func (p *patcher) grant(w wish) {
+	if err := w.apply(); err != nil {
+		p.note(w.entry, "%s is left out: %s", w.field.Path, explain(w.entry, err))
+		return
+	}
+	if w.entry.Generated {
+		p.note(w.entry, "it is generated, and the patch changes its source %s; check with `syncd diff` that no overlay overrides the edit, and which others share it", w.place.file.name)
+	}
+	if w.entry.Unconfirmed {
+		p.note(w.entry, "%s is unconfirmed, and may be only a default", w.field.Path)
+	}
+}
+
+// mismatch is a file that does not say what the report expects of it.
+type mismatch struct{ error }
+
+func mismatchf(format string, args ...any) error { return mismatch{fmt.Errorf(format, args...)} }
+
+func explain(entry timeline.Entry, err error) string {
+	if !errors.As(err, new(mismatch)) {
+		return err.Error()
+	}
+	if entry.Generated {
+		return fmt.Sprintf("it has no plain line in Git, because Helm or Kustomize generates the object from %s; edit the values or the overlay", entry.Origin)
+	}
+	if entry.Revision == "" {
+		return err.Error()
+	}
+	return fmt.Sprintf("%v; the report is about commit %s", err, timeline.ShortRevision(entry.Revision))
+}
