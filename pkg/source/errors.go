@@ -33,11 +33,14 @@ func formatBytes(n int64) string {
 	return fmt.Sprintf("%d bytes", n)
 }
 
+// visit is a host, and the part that it plays in a request.
+type visit struct{ role, host string }
+
 // checkHosts fails on the first host that allow turns down.
-func checkHosts(allow func(string) bool, hosts ...string) error {
-	for _, host := range hosts {
-		if allow != nil && !allow(host) {
-			return fmt.Errorf("%q %w", host, errHostRefused)
+func checkHosts(allow func(string) bool, visits ...visit) error {
+	for _, v := range visits {
+		if allow != nil && !allow(v.host) {
+			return fmt.Errorf("%s %q %w", v.role, v.host, errHostRefused)
 		}
 	}
 	return nil
@@ -47,13 +50,13 @@ func checkHosts(allow func(string) bool, hosts ...string) error {
 // a request that shares the result can put the same questions to its own.
 type hostGuard struct {
 	allow func(string) bool
-	asked []string
+	asked []visit
 }
 
-func (g *hostGuard) check(host string) error {
-	host = strings.ToLower(host)
-	g.asked = append(g.asked, host)
-	return checkHosts(g.allow, host)
+func (g *hostGuard) check(role, host string) error {
+	v := visit{role, strings.ToLower(host)}
+	g.asked = append(g.asked, v)
+	return checkHosts(g.allow, v)
 }
 
 // within runs a network operation under the timeout, and names the timeout if that is what ended it.

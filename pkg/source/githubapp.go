@@ -69,7 +69,7 @@ func githubAPI(addr address) string {
 func (a *githubApp) forgetToken() { a.token = "" }
 
 func (a *githubApp) currentToken(ctx context.Context, web *webClient, guard *hostGuard) (string, error) {
-	if err := guard.check(a.api.Hostname()); err != nil {
+	if err := guard.check("the GitHub App endpoint", a.api.Hostname()); err != nil {
 		return "", err
 	}
 	if a.token != "" && time.Until(a.expires) > renewBefore {

@@ -63,7 +63,9 @@ func TestE2_PeelsTagsAndRefusesAnAmbiguousName(t *testing.T) {
 		repo.Git("tag", "--annotate", "--message", "a tag of a tag", "nested", "v1")
 		head := repo.Commit(tree{"a": "2"})
 		for _, ref := range []string{"v1", "refs/tags/v1", "nested", tagged, strings.ToUpper(tagged), repo.Git("rev-parse", "v1")} {
-			wantFiles(t, wantRevision(t, newCache(t, Options{}), at(req, ref), tagged), tree{"a": "1"})
+			fresh := newCache(t, Options{})
+			wantRevision(t, fresh, at(req, ref), tagged)
+			wantFiles(t, wantRevision(t, fresh, at(req, ref), tagged), tree{"a": "1"})
 		}
 		repo.Git("branch", "v1")
 		wantFailure(t, c, at(req, "v1"), "both a branch and a tag", "refs/heads/v1", "refs/tags/v1")

@@ -40,7 +40,7 @@ const (
 // attempt is one use of the network, which later requests may share.
 type attempt struct {
 	started time.Time
-	hosts   []string
+	hosts   []visit
 	err     error
 }
 
@@ -90,7 +90,7 @@ func (r *repository) checkout(ctx context.Context, want selector, req Request) (
 	if err := r.store.open(); err != nil {
 		return nil, err
 	}
-	if !want.pinned.IsZero() {
+	if at, _ := r.store.find(want.pinned); at.kind == plumbing.CommitObject {
 		if commit, err := r.store.checkout(want.pinned); !errors.Is(err, errMissing) {
 			return commit, err
 		}

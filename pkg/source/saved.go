@@ -98,7 +98,7 @@ func (s *store) saveFrom(offset int64) error {
 func (s *store) saveWhole() error {
 	// On a full disk each try fills what room is left, and every request would make one.
 	if time.Since(s.saveFailed) < time.Minute {
-		return os.ErrDeadlineExceeded
+		return errors.New("the last try was too recent")
 	}
 	file, err := s.newScratchFile()
 	if err != nil {

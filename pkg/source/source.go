@@ -112,7 +112,7 @@ func (c *Cache) checkout(ctx context.Context, addr address, req Request) (*check
 		return nil, err
 	}
 	if !addr.isLocal() {
-		if err := checkHosts(req.AllowHost, addr.host); err != nil {
+		if err := checkHosts(req.AllowHost, visit{"the server", addr.host}); err != nil {
 			return nil, err
 		}
 	}

@@ -127,8 +127,8 @@ func (t *sshTransport) release() {
 func (t *sshTransport) dial(ctx context.Context, guard *hostGuard) (net.Conn, error) {
 	var dialer proxy.ContextDialer = &net.Dialer{}
 	if t.proxy != nil {
-		if err := guard.check(t.proxy.Hostname()); err != nil {
-			return nil, fmt.Errorf("the proxy: %w", err)
+		if err := guard.check("the proxy", t.proxy.Hostname()); err != nil {
+			return nil, err
 		}
 		socks, err := proxy.FromURL(t.proxy, proxy.Direct)
 		if err != nil {

@@ -81,7 +81,7 @@ func (s *store) open() error {
 	if err != nil {
 		return err
 	}
-	// Until it is published below, the store is empty to tidy, which runs outside this lock.
+	// It is loaded apart, so that nobody sees it half full.
 	restored := &store{path: s.path, limit: s.limit, log: log, index: map[plumbing.Hash]location{}}
 	commits := restored.load()
 	for _, hash := range commits {

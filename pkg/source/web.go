@@ -72,12 +72,12 @@ func tlsConfig(creds credentials) (*tls.Config, error) {
 
 // do follows redirects, but sends the Authorization header only to the server that it was set for.
 func (w *webClient) do(req *http.Request, guard *hostGuard) (*http.Response, error) {
-	if err := guard.check(req.URL.Hostname()); err != nil {
+	if err := guard.check("the server", req.URL.Hostname()); err != nil {
 		return nil, err
 	}
 	if w.proxy != nil {
-		if err := guard.check(w.proxy.Hostname()); err != nil {
-			return nil, fmt.Errorf("the proxy: %w", err)
+		if err := guard.check("the proxy", w.proxy.Hostname()); err != nil {
+			return nil, err
 		}
 	}
 	client := http.Client{Transport: w.transport, CheckRedirect: func(next *http.Request, via []*http.Request) error {
@@ -100,10 +100,7 @@ func checkRedirect(next *http.Request, via []*http.Request, guard *hostGuard) er
 		next.Header.Del("Authorization")
 	}
 	next.Header.Del("Referer")
-	if err := guard.check(next.URL.Hostname()); err != nil {
-		return fmt.Errorf("a redirect: %w", err)
-	}
-	return nil
+	return guard.check("the redirect's target", next.URL.Hostname())
 }
 
 // sameServer also holds for the move from HTTP to HTTPS on the default ports.
