@@ -5,6 +5,9 @@ import (
 	"context"
 	"io/fs"
 	"time"
+
+	"github.com/syncd-dev/syncd/pkg/render/internal/job"
+	"github.com/syncd-dev/syncd/pkg/render/internal/manifest"
 )
 
 // Config holds the settings that all renders of a process share.
@@ -68,6 +71,13 @@ func positiveOr[T ~int | ~int64](value, fallback T) T { return cmp.Or(max(value,
 
 func (l Limits) memoryShare() int64 { return l.Memory / int64(l.Workers+1) }
 
+func (l Limits) job() job.Limits {
+	return job.Limits{
+		Document: manifest.Limits{Depth: l.Depth, AliasExpansion: l.AliasExpansion},
+		Objects:  int64(l.Objects), TotalSize: l.TotalSize,
+	}
+}
+
 // Options say what to render.
 type Options struct {
 	// Path is a folder or a file, from the root of the file system. Empty means the root.
@@ -85,7 +95,7 @@ type Options struct {
 	// AllowHost is asked, with a host name and no port, before each request to a chart repository
 	// or registry, redirects and token endpoints included. Nil allows every host.
 	AllowHost func(host string) bool
-	// State is the Result.State of the last render.
+	// State is the Result.State of the last render. When it is empty, the previous result's is used.
 	State []byte
 }
 

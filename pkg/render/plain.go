@@ -61,7 +61,8 @@ func (r *run) readFile(ctx context.Context, t task) error {
 	}
 	objects := make([]*Object, len(file.Objects))
 	for i, object := range file.Objects {
-		objects[i] = newObject(object, t.path, false)
+		object.File = t.path
+		objects[i] = newObject(object, false)
 	}
 	t.node.setObjects(objects, t.old, r.Namespace)
 	return r.admit(t.node)
@@ -81,9 +82,5 @@ func (r *Renderer) decode(ctx context.Context, content []byte) (*manifest.File, 
 		return nil, context.Cause(ctx)
 	}
 	defer r.parsing.Release(cost)
-	return manifest.Decode(text, r.limits.document(), false)
-}
-
-func (l Limits) document() manifest.Limits {
-	return manifest.Limits{Depth: l.Depth, AliasExpansion: l.AliasExpansion}
+	return manifest.Decode(text, r.limits.job().Document, false)
 }

@@ -11,7 +11,6 @@ package render
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"path"
@@ -21,20 +20,29 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/sync/semaphore"
 
-	"github.com/syncd-dev/syncd/pkg/render/internal/manifest"
+	"github.com/syncd-dev/syncd/pkg/redact"
+	"github.com/syncd-dev/syncd/pkg/render/internal/job"
 	"github.com/syncd-dev/syncd/pkg/render/internal/tree"
+	"github.com/syncd-dev/syncd/pkg/render/internal/worker"
 )
 
 // A Renderer renders under one set of limits. Make one for the process; it is safe for concurrent use.
 type Renderer struct {
-	limits  Limits
-	parsing *semaphore.Weighted // bytes of memory
+	limits   Limits
+	parsing  *semaphore.Weighted // bytes of memory
+	workers  *worker.Pool
+	cacheDir string
 }
 
 // New returns a Renderer. It starts workers when they are needed, and they exit when idle.
 func New(config Config) *Renderer {
 	limits := config.Limits.withDefaults()
-	return &Renderer{limits: limits, parsing: semaphore.NewWeighted(limits.memoryShare())}
+	return &Renderer{
+		limits:   limits,
+		parsing:  semaphore.NewWeighted(limits.memoryShare()),
+		workers:  worker.NewPool(limits.Workers, limits.memoryShare()),
+		cacheDir: config.CacheDir,
+	}
 }
 
 // Render returns the objects at or below opts.Path.
@@ -58,10 +66,14 @@ func (r *Renderer) Render(ctx context.Context, fsys fs.FS, opts Options, previou
 	if previous != nil && previous.scope == scope {
 		old = previous.root
 	}
+	if previous != nil && len(opts.State) == 0 {
+		opts.State = previous.State
+	}
 	run := &run{Renderer: r, Options: opts, tree: tree.Tree{FS: fsys, MaxFileSize: r.limits.FileSize}}
+	run.answers, run.remotes = map[job.Call]job.Reply{}, map[job.Repo]tree.Tree{}
 	result, err := run.render(ctx, old)
 	if err != nil {
-		return nil, err
+		return nil, redact.New(run.charts().Secrets()...).Error(err)
 	}
 	result.scope, result.Reused = scope, old != nil && !run.changed.Load()
 	return result, nil
@@ -76,12 +88,15 @@ type run struct {
 	files, builds []task // found by the walk, in order
 	linkedFolders int
 
+	answers map[job.Call]job.Reply // from the cluster and from URLs, asked once for all builds
+	remotes map[job.Repo]tree.Tree
+
 	objects, size atomic.Int64
 	changed       atomic.Bool
 }
 
 func (r *run) render(ctx context.Context, old *node) (*Result, error) {
-	plainCtx, cancel := r.withDeadline(ctx)
+	plainCtx, cancel := worker.WithTimeout(ctx, r.limits.Timeout)
 	defer cancel()
 	root, err := r.walk(plainCtx, old)
 	if err != nil {
@@ -102,18 +117,10 @@ func (r *run) render(ctx context.Context, old *node) (*Result, error) {
 	return result, nil
 }
 
-func (r *Renderer) withDeadline(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, r.limits.Timeout,
-		fmt.Errorf("rendering took longer than %s; render less, or raise --render-timeout", r.limits.Timeout))
-}
-
 // admit counts a node's objects against the limits of the whole render.
 func (r *run) admit(n *node) error {
-	if r.objects.Add(int64(len(n.objects))) > int64(r.limits.Objects) {
-		return fmt.Errorf("%s: more than %d objects; split them between Syncs, or raise --max-objects", r.Path, r.limits.Objects)
-	}
-	if r.size.Add(n.size) > r.limits.TotalSize {
-		return errors.New(r.Path + ": the objects take more than " + manifest.Size(r.limits.TotalSize) + "; split them between Syncs, or raise --max-repo-size")
+	if err := r.limits.job().Check(r.objects.Add(int64(len(n.objects))), r.size.Add(n.size)); err != nil {
+		return fmt.Errorf("%s: %w", r.Path, err)
 	}
 	return nil
 }

@@ -51,11 +51,11 @@ type Object struct {
 
 var errEncrypted = errors.New("is encrypted with SOPS, which syncd does not decrypt; exclude the file, or use an operator that decrypts secrets in the cluster")
 
-func newObject(m manifest.Object, file string, generated bool) *Object {
+func newObject(m manifest.Object, generated bool) *Object {
 	object := &Object{
 		APIVersion: intern(m.APIVersion), Kind: intern(m.Kind), Namespace: intern(m.Namespace),
 		Name: m.Name, GenerateName: m.GenerateName, Annotations: m.Annotations,
-		JSON: m.JSON, File: file, Line: m.Line, Generated: generated,
+		JSON: m.JSON, File: m.File, Line: m.Line, Generated: generated,
 	}
 	if m.Encrypted {
 		object.Err = errEncrypted

@@ -28,8 +28,10 @@ type task struct {
 	marker    string // of a build: the name of its kustomization file, or Chart.yaml
 }
 
+const chartFile = "Chart.yaml"
+
 // buildMarkers are the files that make their folder a build. The first one present decides.
-var buildMarkers = []string{"kustomization.yaml", "kustomization.yml", "Kustomization", "Chart.yaml"}
+var buildMarkers = []string{"kustomization.yaml", "kustomization.yml", "Kustomization", chartFile}
 
 // walk returns the tree of nodes, and leaves in r.files and r.builds the ones that it could not reuse.
 func (r *run) walk(ctx context.Context, old *node) (*node, error) {

@@ -19,6 +19,7 @@ type Object struct {
 
 	Annotations map[string]string
 	JSON        []byte
+	File        string // left to the caller
 	Line        int
 	Encrypted   bool // it holds SOPS ciphertext
 }
@@ -95,6 +96,9 @@ func Check(text []byte, limits Limits) error {
 }
 
 func eachRoot(text []byte, limits Limits, visit func(root *value, repeated []*Error) error) error {
+	if n := len(text); n > 0 && text[n-1] != '\n' {
+		text = append(text[:n:n], '\n') // as kubectl does; it ends a block scalar with a newline
+	}
 	ruler := ruler{Limits: limits, anchors: map[*yaml.Node]extent{}}
 	for _, document := range Split(text) {
 		nodes, err := parse(document)

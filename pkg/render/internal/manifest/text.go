@@ -11,7 +11,7 @@ import (
 
 var byteOrderMark = []byte("\ufeff")
 
-// Normalize returns a file as UTF-8 with no byte order mark and with LF after every line.
+// Normalize returns a file as UTF-8 with LF line ends and no byte order mark.
 func Normalize(data []byte) ([]byte, error) {
 	if enc := wideEncoding(data); enc != nil {
 		decoded, err := enc.NewDecoder().Bytes(data)
@@ -30,9 +30,6 @@ func Normalize(data []byte) ([]byte, error) {
 	}
 	if !utf8.Valid(data) {
 		return nil, errorAt(firstInvalidLine(data), "the text is not UTF-8 or UTF-16; save the file as UTF-8")
-	}
-	if n := len(data); n > 0 && data[n-1] != '\n' {
-		data = append(data[:n:n], '\n')
 	}
 	return data, nil
 }

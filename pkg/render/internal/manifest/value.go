@@ -44,7 +44,7 @@ func (v *value) string() string {
 }
 
 func (v *value) set(key, text string) {
-	v.children = sortMembers(append(v.children, value{key: key, kind: kindString, text: text}), func(_, _ value) {})
+	v.children = sortMembers(append(v.children, value{key: key, kind: kindString, text: text}), func(value) {})
 }
 
 func (v *value) appendJSON(out []byte) []byte {
@@ -74,14 +74,14 @@ func (v *value) appendChildren(out []byte) []byte {
 }
 
 // sortMembers orders a map's members and keeps the last of each key, as kubectl does.
-func sortMembers(members []value, repeated func(first, second value)) []value {
+func sortMembers(members []value, repeated func(value)) []value {
 	slices.SortStableFunc(members, func(a, b value) int { return strings.Compare(a.key, b.key) })
 	kept := members[:0]
 	var written value // the latest member that did not come through a merge
 	for _, member := range members {
 		if !member.merged {
 			if written.kind != "" && written.key == member.key {
-				repeated(written, member)
+				repeated(member)
 			}
 			written = member
 		}
@@ -139,8 +139,8 @@ func (e *expander) members(node *yaml.Node) []value {
 		member.key, member.line = key.text, e.offset+keyNode.Line
 		members = append(members, member)
 	}
-	return sortMembers(members, func(first, second value) {
-		e.repeated = append(e.repeated, errorAt(second.line, "the key %q repeats line %d; remove one of the two", second.key, first.line))
+	return sortMembers(members, func(second value) {
+		e.repeated = append(e.repeated, errorAt(second.line, "the key %q is repeated; remove one of the two", second.key))
 	})
 }
 

@@ -1,0 +1,133 @@
+package chartrepo
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/syncd-dev/syncd/pkg/render/internal/manifest"
+)
+
+const credentialsRemedy = "check the Secrets in render.helm.secretRefs"
+
+// An index is a chart in a repository with an index.yaml.
+type index struct {
+	*transport
+	address *url.URL
+	name    string
+	entries []entry
+}
+
+type entry struct {
+	Version, Digest string
+	URLs            []string
+}
+
+func (x *index) versions(ctx context.Context) (versions []string, err error) {
+	data, err := x.get(ctx, x.address.JoinPath("index.yaml"))
+	if err != nil {
+		return nil, err
+	}
+	if x.entries, err = x.parse(data); err != nil {
+		return nil, err
+	}
+	for _, e := range x.entries {
+		versions = append(versions, e.Version)
+	}
+	return versions, nil
+}
+
+func (x *index) parse(data []byte) ([]entry, error) {
+	unmarshal := json.Unmarshal
+	if !json.Valid(data) {
+		unmarshal, data = yaml.Unmarshal, section(data, x.name)
+	}
+	if manifest.Cost(data) > x.MaxMemory {
+		return nil, fmt.Errorf("parsing its index.yaml could take more than %s of memory; raise --render-memory", manifest.Size(x.MaxMemory))
+	}
+	var parsed struct{ Entries map[string][]entry }
+	if unmarshal(data, &parsed) != nil || parsed.Entries == nil {
+		return nil, errors.New("its index.yaml is no chart index; check the repository's URL")
+	}
+	return parsed.Entries[x.name], nil
+}
+
+// section cuts an index down to one chart where it has Helm's own layout. A large one would take
+// hundreds of megabytes to parse.
+func section(data []byte, name string) []byte {
+	heading := "  " + name + ":\n"
+	_, rest, found := bytes.Cut(data, []byte("\n"+heading))
+	if !found {
+		return data
+	}
+	kept := []byte("entries:\n" + heading)
+	for line := range bytes.Lines(rest) {
+		if !bytes.HasPrefix(line, []byte("  -")) && !bytes.HasPrefix(line, []byte("   ")) && len(bytes.TrimSpace(line)) > 0 {
+			break
+		}
+		kept = append(kept, line...)
+	}
+	return kept
+}
+
+func (x *index) download(ctx context.Context, version string) ([]byte, error) {
+	e := x.entries[slices.IndexFunc(x.entries, func(e entry) bool { return e.Version == version })]
+	if len(e.URLs) == 0 {
+		return nil, fmt.Errorf("the index has no URL for version %s; choose another", version)
+	}
+	address, err := x.address.JoinPath("/").Parse(e.URLs[0])
+	if err != nil {
+		return nil, err
+	}
+	if address.Scheme == "oci" {
+		return x.downloadFromRegistry(ctx, address, version)
+	}
+	archive, err := x.get(ctx, address)
+	if err != nil {
+		return nil, err
+	}
+	if sum := sha256.Sum256(archive); e.Digest != "" && !strings.EqualFold(strings.TrimPrefix(e.Digest, "sha256:"), hex.EncodeToString(sum[:])) {
+		return nil, fmt.Errorf("the archive of version %s does not match its digest in the index; tell the repository's owner", version)
+	}
+	return archive, nil
+}
+
+// downloadFromRegistry serves the repositories that keep their index but moved their archives.
+func (x *index) downloadFromRegistry(ctx context.Context, address *url.URL, version string) ([]byte, error) {
+	address.Path, _, _ = strings.Cut(address.Path, ":")
+	x.basicAuth = false
+	source, err := newRegistry(ctx, x.transport, address, "")
+	if err != nil {
+		return nil, err
+	}
+	return source.download(ctx, version)
+}
+
+func (t *transport) get(ctx context.Context, address *url.URL) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	response, err := (&http.Client{Transport: t}).Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = response.Body.Close() }()
+	switch response.StatusCode {
+	case http.StatusOK:
+		return t.readAll(response.Body)
+	case http.StatusUnauthorized, http.StatusForbidden:
+		return nil, fmt.Errorf("%s answered %d; %s", address.Redacted(), response.StatusCode, credentialsRemedy)
+	}
+	return nil, fmt.Errorf("%s answered %d; check the repository's URL", address.Redacted(), response.StatusCode)
+}

@@ -1,0 +1,98 @@
+package chartrepo
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"path"
+	"strings"
+
+	oci "github.com/opencontainers/image-spec/specs-go/v1"
+	"oras.land/oras-go/v2/content"
+	"oras.land/oras-go/v2/registry/remote"
+	"oras.land/oras-go/v2/registry/remote/auth"
+	"oras.land/oras-go/v2/registry/remote/errcode"
+)
+
+const maxTags = 100_000
+
+// A registry is a chart in an OCI registry. A tag has _ where its version has +.
+type registry struct {
+	*transport
+	remote *remote.Repository
+}
+
+func newRegistry(ctx context.Context, t *transport, address *url.URL, name string) (*registry, error) {
+	repo, err := remote.NewRepository(path.Join(address.Host, address.Path, name))
+	if err != nil {
+		return nil, err
+	}
+	known := t.credentialFor(address.JoinPath(name))
+	repo.Client = &auth.Client{
+		Client:     &http.Client{Transport: t},
+		Cache:      auth.NewCache(),
+		Credential: auth.StaticCredential(address.Host, auth.Credential{Username: known.username, Password: known.password}),
+	}
+	repo.PlainHTTP = known.address != nil && known.address.Scheme == "http"
+	if host := address.Hostname(); !repo.PlainHTTP && (host == "localhost" || net.ParseIP(host).IsLoopback()) {
+		_, err := t.get(ctx, &url.URL{Scheme: "https", Host: address.Host, Path: "/v2/"})
+		repo.PlainHTTP = errors.Is(err, http.ErrSchemeMismatch)
+	}
+	return &registry{transport: t, remote: repo}, nil
+}
+
+func (r *registry) versions(ctx context.Context) (versions []string, err error) {
+	err = r.remote.Tags(ctx, "", func(tags []string) error {
+		for _, tag := range tags {
+			versions = append(versions, strings.ReplaceAll(tag, "_", "+"))
+		}
+		if len(versions) > maxTags {
+			return fmt.Errorf("the registry lists more than %d tags; name an exact version", maxTags)
+		}
+		return nil
+	})
+	return versions, explain(err)
+}
+
+func (r *registry) download(ctx context.Context, version string) ([]byte, error) {
+	descriptor, err := r.remote.Resolve(ctx, strings.ReplaceAll(version, "+", "_"))
+	if err != nil {
+		return nil, explain(err)
+	}
+	data, err := r.fetch(ctx, descriptor)
+	if err != nil {
+		return nil, err
+	}
+	var image oci.Manifest
+	if err := json.Unmarshal(data, &image); err != nil {
+		return nil, err
+	}
+	for _, layer := range image.Layers {
+		if layer.MediaType == "application/vnd.cncf.helm.chart.content.v1.tar+gzip" || layer.MediaType == "application/tar+gzip" {
+			return r.fetch(ctx, layer)
+		}
+	}
+	return nil, fmt.Errorf("the tag %s is no Helm chart; check the repository and the name", version)
+}
+
+// fetch checks the content against its digest.
+func (r *registry) fetch(ctx context.Context, descriptor oci.Descriptor) ([]byte, error) {
+	if descriptor.Size > r.MaxSize {
+		return nil, r.tooLarge()
+	}
+	data, err := content.FetchAll(ctx, r.remote, descriptor)
+	return data, explain(err)
+}
+
+func explain(err error) error {
+	var response *errcode.ErrorResponse
+	refused := errors.As(err, &response) && (response.StatusCode == http.StatusUnauthorized || response.StatusCode == http.StatusForbidden)
+	if refused || errors.Is(err, auth.ErrBasicCredentialNotFound) {
+		return fmt.Errorf("%w; %s", err, credentialsRemedy)
+	}
+	return err
+}

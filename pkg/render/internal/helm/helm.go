@@ -1,0 +1,213 @@
+// Package helm renders a chart with Helm's engine, as an install, inside a worker.
+//
+// It gives what helm template --include-crds prints, without test hooks. A declared dependency is
+// loaded or is an error. Random values are kept stable in the job's state.
+package helm
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"text/template"
+
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+
+	"helm.sh/helm/v4/pkg/chart/common"
+	commonutil "helm.sh/helm/v4/pkg/chart/common/util"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+	"helm.sh/helm/v4/pkg/engine"
+
+	"github.com/syncd-dev/syncd/pkg/redact"
+	"github.com/syncd-dev/syncd/pkg/render/internal/job"
+	"github.com/syncd-dev/syncd/pkg/render/internal/manifest"
+	"github.com/syncd-dev/syncd/pkg/render/internal/stable"
+)
+
+// A Release is one use of a chart.
+type Release struct {
+	Name, Namespace string
+	Values          map[string]any
+	SkipCRDs        bool
+	// KubeVersion replaces the cluster's, and APIVersions add to the cluster's.
+	KubeVersion string
+	APIVersions []string
+}
+
+// Build renders the chart that the session's job names.
+func Build(s *job.Session) error {
+	c, err := Load(s, job.Place{Path: s.Folder})
+	if err != nil {
+		return err
+	}
+	if c.root.Metadata.Type == "library" {
+		if s.Skipped = s.Nested; s.Skipped {
+			return nil
+		}
+		return fmt.Errorf("%s: a library chart has no objects; set the path to a chart that uses it", c.file)
+	}
+	values, err := jobValues(s)
+	if err != nil {
+		return err
+	}
+	s.Objects, err = c.Render(Release{Name: cmp.Or(s.ReleaseName, c.root.Name()), Namespace: s.Namespace, Values: values})
+	return err
+}
+
+// DefaultValues returns the chart's own values.
+func (c *Chart) DefaultValues() map[string]any { return c.root.Values }
+
+// A rendering is a release under way.
+type rendering struct {
+	*Chart
+	Release
+	capabilities *common.Capabilities
+	hasCluster   bool
+	state        stable.State
+	sources      map[string]source // by the engine's name for each template
+	found        map[string]map[string]any
+}
+
+// Render may be called once.
+func (c *Chart) Render(release Release) ([]manifest.Object, error) {
+	r := &rendering{Chart: c, Release: release, sources: map[string]source{}, found: map[string]map[string]any{}}
+	if err := r.prepare(); err != nil {
+		return nil, err
+	}
+	crds, err := r.crds()
+	if err != nil {
+		return nil, err
+	}
+	key := release.Namespace + "/" + release.Name + "/" + c.root.Name()
+	stored := c.State[key]
+	if stored == nil {
+		stored = c.Ask(job.Call{Op: job.State, Args: [4]string{key}}).Data
+	}
+	if len(stored) > 0 && json.Unmarshal(stored, &r.state) != nil {
+		return nil, fmt.Errorf("%s: the stored random values are damaged; delete them, and the live values are adopted", c.file)
+	}
+	c.Hidden = append(c.Hidden, r.state.Sensitive()...)
+	templates := stable.Chart{Render: r.runTemplates, Hide: func(value string) { c.Hidden = append(c.Hidden, value) }}
+	if r.hasCluster {
+		templates.Live = r.live
+	}
+	objects, err := r.state.Render(templates)
+	if err != nil {
+		return nil, err
+	}
+	c.Sensitive = append(c.Sensitive, r.state.Sensitive()...)
+	r.rememberSecrets(objects)
+	if encoded, err := json.Marshal(r.state); err != nil {
+		return nil, err
+	} else if string(encoded) != "{}" {
+		c.State[key] = encoded
+	}
+	return append(crds, objects...), nil
+}
+
+func (r *rendering) prepare() error {
+	if err := chartutil.ValidateReleaseName(r.Name); err != nil {
+		return fmt.Errorf("%s: the release name %q is not a DNS name of at most 53 characters; set another releaseName", r.file, r.Name)
+	}
+	if err := r.loadCapabilities(); err != nil {
+		return fmt.Errorf("%s: cannot tell the cluster's version and APIs: %w", r.file, err)
+	}
+	if wanted, version := r.root.Metadata.KubeVersion, r.capabilities.KubeVersion.String(); wanted != "" && !chartutil.IsCompatibleRange(wanted, version) {
+		return fmt.Errorf("%s: the chart needs Kubernetes %s, and this is %s; use a version of the chart that supports it", r.file, wanted, version)
+	}
+	if err := chartutil.ProcessDependencies(r.root, r.Release.Values); err != nil {
+		return fmt.Errorf("%s: %w", r.file, err)
+	}
+	r.markTemplates(r.root)
+	values, err := commonutil.CoalesceValues(r.root, r.Release.Values)
+	if err != nil {
+		return fmt.Errorf("%s: %w", r.file, err)
+	}
+	return r.validate(r.root, values, nil)
+}
+
+func (r *rendering) loadCapabilities() error {
+	reply, err := r.Call(job.Capabilities)
+	if err != nil {
+		return err
+	}
+	r.capabilities = common.DefaultCapabilities.Copy()
+	if r.hasCluster = len(reply.Data) > 0; r.hasCluster {
+		r.capabilities.APIVersions = reply.Names
+	}
+	r.capabilities.APIVersions = slices.Concat(r.capabilities.APIVersions, r.APIVersions)
+	if version := cmp.Or(r.KubeVersion, string(reply.Data)); version != "" {
+		parsed, err := common.ParseKubeVersion(version)
+		if err != nil {
+			return err
+		}
+		r.capabilities.KubeVersion = *parsed
+	}
+	return nil
+}
+
+// runTemplates starts from fresh values, because templates can change them.
+func (r *rendering) runTemplates(stableFunctions template.FuncMap) ([]manifest.Object, error) {
+	options := common.ReleaseOptions{Name: r.Name, Namespace: r.Release.Namespace, Revision: 1, IsInstall: true}
+	values, err := commonutil.ToRenderValuesWithSchemaValidation(r.root, r.Release.Values, options, r.capabilities, true)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", r.file, err)
+	}
+	functions := template.FuncMap{"lookup": r.lookup}
+	maps.Copy(functions, stableFunctions)
+	texts, err := engine.Engine{CustomTemplateFuncs: functions}.Render(r.root, values)
+	if err != nil {
+		return nil, r.templateError(err)
+	}
+	return r.decodeTemplates(texts)
+}
+
+func (r *rendering) lookup(apiVersion, kind, namespace, name string) (map[string]any, error) {
+	reply, err := r.Call(job.Lookup, apiVersion, kind, namespace, name)
+	object := map[string]any{}
+	if err == nil && len(reply.Data) > 0 {
+		err = utiljson.Unmarshal(reply.Data, &object)
+	}
+	if err != nil || kind != "Secret" {
+		return object, err
+	}
+	key := namespace + "/" + name
+	if data, isMap := object["data"].(map[string]any); isMap {
+		r.found[key] = maps.Clone(data)
+	} else if data := r.state.Secrets[key]; data != nil && len(object) == 0 {
+		// The chart would replace the values of a Secret that was deleted.
+		metadata := map[string]any{"namespace": namespace, "name": name}
+		object = map[string]any{"apiVersion": apiVersion, "kind": kind, "metadata": metadata, "data": maps.Clone(data)}
+	}
+	items, _ := object["items"].([]any)
+	for _, item := range append(items, object) {
+		members, _ := item.(map[string]any)
+		r.Sensitive = append(r.Sensitive, redact.SecretValues(map[string]any{"kind": "Secret", "data": members["data"]})...)
+	}
+	return object, nil
+}
+
+// rememberSecrets keeps the data of the chart's own Secrets that it looked up.
+func (r *rendering) rememberSecrets(objects []manifest.Object) {
+	kept := map[string]map[string]any{}
+	for _, object := range objects {
+		key := cmp.Or(object.Namespace, r.Release.Namespace) + "/" + object.Name
+		data, found := r.found[key]
+		if !found {
+			data, found = r.state.Secrets[key]
+		}
+		if found && object.Kind == "Secret" {
+			kept[key] = data
+		}
+	}
+	r.state.Secrets = kept
+}
+
+func (r *rendering) live(object manifest.Object) ([]byte, error) {
+	reply, err := r.Call(job.Live, object.APIVersion, object.Kind, cmp.Or(object.Namespace, r.Release.Namespace), object.Name)
+	if err != nil {
+		return nil, fmt.Errorf("%s:%d: cannot read the live %s %s to keep its random values: %w", object.File, object.Line, object.Kind, object.Name, err)
+	}
+	return reply.Data, nil
+}

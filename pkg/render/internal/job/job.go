@@ -1,0 +1,96 @@
+// Package job holds what a renderer and its workers say to each other.
+//
+// A worker has no files, network or credentials of its own. It gets everything by a Call, so the
+// calls that a build made are exactly its inputs.
+package job
+
+import (
+	"fmt"
+
+	"github.com/syncd-dev/syncd/pkg/render/internal/manifest"
+)
+
+// A Job is one kustomization or chart to build.
+type Job struct {
+	Folder    string
+	Marker    string // the name of the kustomization file, or Chart.yaml
+	Nested    bool   // the folder was found below the path, and not named
+	Namespace string
+	Limits    Limits
+
+	ReleaseName string
+	ValuesFiles []string
+	Values      []Values
+}
+
+// Values are chart values from outside the repository.
+type Values struct {
+	Source     string
+	Data       []byte
+	TargetPath string
+	Sensitive  bool
+}
+
+// Limits are those that a worker checks itself.
+type Limits struct {
+	Document           manifest.Limits
+	Objects, TotalSize int64
+}
+
+// Check reports a number or a total size of objects that is past its limit.
+func (l Limits) Check(objects, size int64) error {
+	if objects > l.Objects {
+		return fmt.Errorf("more than %d objects; split them between Syncs, or raise --max-objects", l.Objects)
+	}
+	if size > l.TotalSize {
+		return fmt.Errorf("the objects take more than %s; split them between Syncs, or raise --max-repo-size", manifest.Size(l.TotalSize))
+	}
+	return nil
+}
+
+// An Outcome is a finished job. Its messages are redacted.
+type Outcome struct {
+	Objects   []manifest.Object
+	Skipped   bool // a component or a library chart, which gives nothing by itself
+	Warnings  []string
+	Sensitive []string
+	State     map[string][]byte // by release
+	Err       string
+	Retire    bool // the build left something behind in its process
+}
+
+// An Op is a kind of call.
+type Op int
+
+// The calls, with the arguments they take and the fields of Reply they fill.
+const (
+	Stat         Op = iota // path: Path without links, IsDir
+	List                   // path: Names
+	Read                   // path: Data
+	Download               // URL: Data
+	Chart                  // repository, name, version or range: Data
+	Capabilities           // none: Data is the version, Names the APIs; both are empty with no cluster
+	Lookup                 // apiVersion, kind, namespace, name: Data is JSON, or empty
+	Live                   // as Lookup, to adopt values once; a later change of the answer does not matter
+	State                  // release: Data
+)
+
+// A Repo is a remote Git repository. The zero Repo is the one being rendered.
+type Repo struct{ URL, Ref string }
+
+// A Call is a worker's question.
+type Call struct {
+	Op   Op
+	Repo Repo
+	Args [4]string
+}
+
+// A Reply answers a Call.
+type Reply struct {
+	Path     string
+	IsDir    bool
+	Names    []string
+	Data     []byte
+	Err      string
+	NotExist bool
+}

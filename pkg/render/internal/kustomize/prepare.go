@@ -1,0 +1,150 @@
+package kustomize
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/syncd-dev/syncd/pkg/render/internal/job"
+	"github.com/syncd-dev/syncd/pkg/render/internal/manifest"
+	"github.com/syncd-dev/syncd/pkg/render/internal/tree"
+)
+
+// A kustomization is a file that Kustomize is about to read.
+type kustomization struct {
+	types.Kustomization
+	place     job.Place
+	text      []byte
+	namespace string // its own or the one it inherits
+	rewritten bool
+}
+
+func (k *kustomization) at(key, value string) string {
+	return fmt.Sprintf("%s:%d", k.place, manifest.LineOf(k.text, key, value, 0))
+}
+
+func (b *build) parse(place job.Place) (*kustomization, error) {
+	data, err := b.Read(place)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, errNoKustomization
+	}
+	k := &kustomization{place: place}
+	if err == nil {
+		k.text, err = manifest.Normalize(data)
+	}
+	if err == nil {
+		err = manifest.Check(k.text, b.Limits.Document)
+	}
+	if err != nil {
+		return nil, manifest.Locate(place.String(), err, "fix it")
+	}
+	b.read = append(b.read, k.text)
+	if err := k.Unmarshal(k.text); err != nil {
+		return nil, fmt.Errorf("%s: %s; fix it", place, withoutContent(err.Error()))
+	}
+	k.FixKustomization()
+	return k, nil
+}
+
+// prepare returns a kustomization file with its remote bases and charts replaced by paths in the view.
+func (b *build) prepare(place job.Place) ([]byte, error) {
+	k, err := b.parse(place)
+	if err != nil {
+		return nil, err
+	}
+	k.namespace = cmp.Or(k.Namespace, b.namespaces[b.pathOf(place.Dir())])
+	// Kustomize keeps one schema for the process, and never takes a custom one out of it.
+	b.Retire = b.Retire || len(k.OpenAPI) > 0
+	b.noteGenerators(k)
+	for _, entries := range [][]string{k.Resources, k.Components, k.Generators, k.Transformers, k.Validators} {
+		for i, entry := range entries {
+			if strings.Contains(entry, "\n") || strings.Contains(entry, "apiVersion") && strings.Contains(entry, "{") {
+				continue // a configuration written in place
+			}
+			if entries[i], err = b.locate(k, entry); err != nil {
+				return nil, fmt.Errorf("%s: %s: %w", k.at("", entry), entry, err)
+			}
+		}
+	}
+	for _, entry := range k.Resources {
+		b.resources[path.Join(b.pathOf(place.Dir()), entry)] = true
+	}
+	if err := b.inflateCharts(k); err != nil {
+		return nil, err
+	}
+	if !k.rewritten {
+		return k.text, nil
+	}
+	return json.Marshal(k.Kustomization)
+}
+
+// locate checks that an entry exists, and returns the path that Kustomize should use for it.
+func (b *build) locate(k *kustomization, entry string) (string, error) {
+	if isURL(entry) && b.isRemoteFile(k, entry) {
+		return entry, nil
+	}
+	target, isRemote, err := parseRemote(entry)
+	if err != nil {
+		return "", err
+	}
+	if !isRemote {
+		if target = k.place.Dir().Join(entry); path.IsAbs(entry) {
+			return "", tree.ErrOutside
+		}
+	}
+	resolved, isDir, err := b.Stat(target)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", errors.New("no such file or folder; correct the path, or remove the entry")
+	}
+	if err != nil {
+		return "", err
+	}
+	if isDir {
+		b.namespaces[b.pathOf(resolved)] = k.namespace
+	}
+	if !isRemote {
+		return entry, nil
+	}
+	k.rewritten = true
+	return strings.Repeat("../", strings.Count(b.pathOf(k.place.Dir()), "/")) + b.pathOf(resolved)[1:], nil
+}
+
+// isRemoteFile decides by the URL where it can, and otherwise tries a download first, as Kustomize does.
+func (b *build) isRemoteFile(k *kustomization, url string) bool {
+	named := namesFile(url)
+	if !named && namesRepository(url) {
+		return false
+	}
+	reply, err := b.Call(job.Download, url)
+	if err != nil {
+		if named {
+			_ = b.fail(fmt.Errorf("%s: %s: %w", k.at("", url), url, err))
+		}
+		return named
+	}
+	if named {
+		_, _ = b.inspect(url, reply.Data) // it keeps its errors
+		return true
+	}
+	file, err := manifest.Decode(reply.Data, b.Limits.Document, true)
+	return err == nil && len(file.Objects) > 0
+}
+
+func (b *build) noteGenerators(k *kustomization) {
+	note := func(kind string, args types.GeneratorArgs) {
+		b.addSource(manifest.Object{Kind: kind, Name: args.Name, Namespace: args.Namespace}, k.place.String(), manifest.LineOf(k.text, "name", args.Name, 0))
+	}
+	for _, generator := range k.ConfigMapGenerator {
+		note("ConfigMap", generator.GeneratorArgs)
+	}
+	for _, generator := range k.SecretGenerator {
+		note("Secret", generator.GeneratorArgs)
+		b.hideGenerated(k.place.Dir(), generator.KvPairSources)
+	}
+}

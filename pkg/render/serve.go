@@ -1,0 +1,71 @@
+package render
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/syncd-dev/syncd/pkg/redact"
+	"github.com/syncd-dev/syncd/pkg/render/internal/helm"
+	"github.com/syncd-dev/syncd/pkg/render/internal/job"
+	"github.com/syncd-dev/syncd/pkg/render/internal/kustomize"
+	"github.com/syncd-dev/syncd/pkg/render/internal/worker"
+)
+
+const maxMessage = 2000
+
+// ServeWorker must be the first call in main, and in the TestMain of tests that render. It returns at
+// once, unless a Renderer started this process as a worker; then it never returns.
+func ServeWorker() { worker.Serve(runJob) }
+
+// runJob is all that happens in a worker. No message leaves it unredacted.
+func runJob(j job.Job, ask func(job.Call) job.Reply) job.Outcome {
+	s := &job.Session{Job: j, Ask: ask}
+	s.State = map[string][]byte{}
+	err := buildIn(s)
+	if err == nil && len(s.Warnings) == 0 {
+		return s.Outcome
+	}
+	redactor := redact.New(slices.Concat(s.Sensitive, s.Hidden)...)
+	if err != nil {
+		return job.Outcome{Err: shorten(redactor.Text(err.Error())), Retire: s.Retire}
+	}
+	for i, warning := range s.Warnings {
+		s.Warnings[i] = shorten(redactor.Text(warning))
+	}
+	return s.Outcome
+}
+
+func buildIn(s *job.Session) (err error) {
+	file := path.Join(s.Folder, s.Marker)
+	defer func() {
+		if cause := recover(); cause != nil {
+			s.Retire, err = true, fmt.Errorf("%s: the build crashed (%v); look for a field of the wrong type in its files", file, cause)
+		}
+	}()
+	build := kustomize.Build
+	if s.Marker == chartFile {
+		build = helm.Build
+	}
+	if err := build(s); err != nil {
+		return err
+	}
+	var size int64
+	for _, object := range s.Outcome.Objects {
+		size += int64(len(object.JSON))
+	}
+	if err := s.Limits.Check(int64(len(s.Outcome.Objects)), size); err != nil {
+		return fmt.Errorf("%s: %w", file, err)
+	}
+	return nil
+}
+
+// shorten makes one line of bounded length.
+func shorten(message string) string {
+	message = strings.Join(strings.Fields(message), " ")
+	if len(message) > maxMessage {
+		return strings.ToValidUTF8(message[:maxMessage/2]+" … "+message[len(message)-maxMessage/2:], "")
+	}
+	return message
+}
