@@ -23,7 +23,7 @@ type refusal string
 func (r refusal) Error() string { return "the server says: " + string(r) }
 
 func tooLarge(limit int64) error {
-	return fmt.Errorf("the files pass the %w of %s; move large files out of the repo, or raise the limit", errTooLarge, formatBytes(limit))
+	return fmt.Errorf("the files pass the %w of %s; move large files out of the repo, or raise --max-repo-size", errTooLarge, formatBytes(limit))
 }
 
 func formatBytes(n int64) string {
@@ -70,7 +70,7 @@ func within(ctx context.Context, timeout time.Duration, operation func(context.C
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case limited.Err() != nil:
-		return fmt.Errorf("%w after %s; check the server and the way to it, or raise the Git timeout", errTimedOut, timeout)
+		return fmt.Errorf("%w after %s; check the server and the way to it, or raise --git-timeout", errTimedOut, timeout)
 	}
 	return err
 }

@@ -59,16 +59,16 @@ func wantRevision(t testing.TB, c *Cache, req Request, revision string) *Snapsho
 	return snapshot
 }
 
-func wantFailure(t testing.TB, c *Cache, req Request, phrases ...string) error {
+func wantFailure(t testing.TB, c *Cache, req Request, phrases ...string) {
 	t.Helper()
 	_, err := c.Fetch(t.Context(), req)
 	wantError(t, err, phrases...)
-	return err
 }
 
 func wantRefused(t testing.TB, c *Cache, req Request, revision string, phrases ...string) {
 	t.Helper()
-	err := wantFailure(t, c, req, phrases...)
+	_, err := c.Fetch(t.Context(), req)
+	wantError(t, err, phrases...)
 	if refused, ok := errors.AsType[*CommitError](err); !ok || refused.Revision != revision {
 		t.Fatalf("%v is not a CommitError for %s", err, revision)
 	}

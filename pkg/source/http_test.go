@@ -112,7 +112,8 @@ func TestE9_NoErrorShowsAPassword(t *testing.T) {
 	} {
 		// Whatever a slip in parsing might make of these URLs, nothing leaves the test's own servers.
 		c.req.AllowHost = only("127.0.0.1")
-		if err := wantFailure(t, newCache(t, Options{}), c.req, c.phrase); strings.Contains(err.Error(), password) || strings.Contains(err.Error(), "\x1b") {
+		_, err := newCache(t, Options{}).Fetch(t.Context(), c.req)
+		if wantError(t, err, c.phrase); strings.Contains(err.Error(), password) || strings.Contains(err.Error(), "\x1b") {
 			t.Errorf("%q", err)
 		}
 	}
