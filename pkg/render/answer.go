@@ -10,6 +10,7 @@ import (
 
 	"github.com/syncd-dev/syncd/pkg/render/internal/chartrepo"
 	"github.com/syncd-dev/syncd/pkg/render/internal/job"
+	"github.com/syncd-dev/syncd/pkg/render/internal/manifest"
 	"github.com/syncd-dev/syncd/pkg/render/internal/tree"
 )
 
@@ -30,6 +31,9 @@ func (r *run) answer(ctx context.Context, call job.Call) job.Reply {
 		reply, known := r.answers[call]
 		if !known {
 			reply = withError(r.answerFromOutside(ctx, call))
+			if r.answered += int64(len(reply.Data)); r.answered > r.limits.TotalSize {
+				reply = job.Reply{Err: "downloads and lookups take more than " + manifest.Size(r.limits.TotalSize) + "; use fewer, or raise --max-repo-size"}
+			}
 			r.answers[call] = reply
 		}
 		return reply
@@ -65,8 +69,8 @@ func (r *run) digest(ctx context.Context, call job.Call) string {
 	if err != nil {
 		return ""
 	}
-	resolved, _, err := files.Resolve(call.Args[0])
-	if err != nil {
+	resolved, info, err := files.Resolve(call.Args[0])
+	if err != nil || info.IsDir() {
 		return ""
 	}
 	return files.Digest(resolved)

@@ -21,7 +21,7 @@ type Config struct {
 type Limits struct {
 	// FileSize is the most bytes in one file, download or chart archive.
 	FileSize int64
-	// TotalSize is the most bytes in all the objects of one render, as JSON.
+	// TotalSize is the most bytes in all the objects of one render as JSON, and in all its downloads and lookups.
 	TotalSize int64
 	// Objects is the most objects in one render.
 	Objects int

@@ -82,5 +82,5 @@ func (r *Renderer) decode(ctx context.Context, content []byte) (*manifest.File, 
 		return nil, context.Cause(ctx)
 	}
 	defer r.parsing.Release(cost)
-	return manifest.Decode(text, r.limits.job().Document, false)
+	return manifest.Decode(text, r.limits.job().Document, manifest.Strict)
 }

@@ -88,8 +88,9 @@ type run struct {
 	files, builds []task // found by the walk, in order
 	linkedFolders int
 
-	answers map[job.Call]job.Reply // from the cluster and from URLs, asked once for all builds
-	remotes map[job.Repo]tree.Tree
+	answers  map[job.Call]job.Reply // from the cluster and from URLs, asked once for all builds
+	answered int64                  // bytes in answers
+	remotes  map[job.Repo]tree.Tree
 
 	objects, size atomic.Int64
 	changed       atomic.Bool

@@ -13,6 +13,7 @@ import (
 
 	oci "github.com/opencontainers/image-spec/specs-go/v1"
 	"oras.land/oras-go/v2/content"
+	"oras.land/oras-go/v2/errdef"
 	"oras.land/oras-go/v2/registry/remote"
 	"oras.land/oras-go/v2/registry/remote/auth"
 	"oras.land/oras-go/v2/registry/remote/errcode"
@@ -93,6 +94,9 @@ func explain(err error) error {
 	refused := errors.As(err, &response) && (response.StatusCode == http.StatusUnauthorized || response.StatusCode == http.StatusForbidden)
 	if refused || errors.Is(err, auth.ErrBasicCredentialNotFound) {
 		return fmt.Errorf("%w; %s", err, credentialsRemedy)
+	}
+	if errors.Is(err, errdef.ErrNotFound) {
+		return fmt.Errorf("%w; check the name and the version", err)
 	}
 	return err
 }

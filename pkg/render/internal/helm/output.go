@@ -155,7 +155,7 @@ func (r *rendering) decode(from source, output []byte) (objects []manifest.Objec
 		offset := linesBefore + bytes.Count(whole[:len(whole)-len(document)], []byte("\n"))
 		start, linesBefore = span[1], linesBefore+bytes.Count(whole, []byte("\n"))
 
-		file, err := manifest.Decode(document, r.Limits.Document, true)
+		file, err := manifest.Decode(document, r.Limits.Document, manifest.ChartOutput)
 		if err == nil && file.Foreign != 0 && !bytes.Equal(bytes.TrimSpace(document), []byte("{}")) {
 			err = &manifest.Error{Line: file.Foreign, Message: "a document has no apiVersion and kind", Malformed: true}
 		}

@@ -7,6 +7,7 @@ package kustomize
 import (
 	"cmp"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -31,6 +32,7 @@ type build struct {
 	resources  map[string]bool   // the files that hold objects
 
 	sources map[string][]manifest.Object // by kind
+	texts   map[string][]byte            // of the resource files
 	read    [][]byte                     // for finding secrets after a failure
 	// fatal is kept because Kustomize swallows the errors of a file system.
 	fatal error
@@ -43,7 +45,8 @@ func Build(s *job.Session) error {
 	folder := job.Place{Path: s.Folder}
 	b := &build{
 		Session: s, root: folder.Join(s.Marker), id: "/" + rand.Text(),
-		files: map[string][]byte{}, namespaces: map[string]string{}, resources: map[string]bool{}, sources: map[string][]manifest.Object{},
+		files: map[string][]byte{}, namespaces: map[string]string{}, resources: map[string]bool{},
+		sources: map[string][]manifest.Object{}, texts: map[string][]byte{},
 	}
 	if s.Nested {
 		if k, err := b.parse(b.root); err == nil && k.Kind == types.ComponentKind {
@@ -52,8 +55,8 @@ func Build(s *job.Session) error {
 		}
 	}
 	// Kustomize fetches URLs with the default client. A worker runs one job at a time.
-	http.DefaultTransport = downloader{b}
-	defer func() { http.DefaultTransport = nil }()
+	defer func(original http.RoundTripper) { http.DefaultTransport = original }(http.DefaultTransport) //nolint:reassign // Kustomize has no option for it
+	http.DefaultTransport = downloader{b}                                                              //nolint:reassign // as above
 	failed := true
 	defer func() {
 		if failed || len(s.Warnings) > 0 {
@@ -90,8 +93,12 @@ func (b *build) add(r *resource.Resource) error {
 	if err != nil {
 		return fmt.Errorf("%s:%d: %s %s has no JSON form; put its keys in quotes, and repeat none", source.File, source.Line, r.GetKind(), r.GetName())
 	}
-	file, err := manifest.Decode(data, b.Limits.Document, false)
-	if fault, is := err.(*manifest.Error); is { //nolint:errorlint // Decode does not wrap
+	file, err := manifest.Decode(data, b.Limits.Document, manifest.Strict)
+	if fault, is := errors.AsType[*manifest.Error](err); is {
+		// The same fault in the source has an exact line.
+		if _, inSource := manifest.Decode(b.texts[source.File], b.Limits.Document, manifest.Strict); inSource != nil && strings.HasSuffix(inSource.Error(), fault.Message) {
+			return manifest.Locate(source.File, inSource, "fix it")
+		}
 		fault.Line, fault.Message = source.Line, fmt.Sprintf("%s %s: %s", r.GetKind(), r.GetName(), fault.Message)
 	}
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
@@ -72,9 +73,6 @@ func (b *build) prepare(place job.Place) ([]byte, error) {
 			}
 		}
 	}
-	for _, entry := range k.Resources {
-		b.resources[path.Join(b.pathOf(place.Dir()), entry)] = true
-	}
 	if err := b.inflateCharts(k); err != nil {
 		return nil, err
 	}
@@ -107,6 +105,8 @@ func (b *build) locate(k *kustomization, entry string) (string, error) {
 	}
 	if isDir {
 		b.namespaces[b.pathOf(resolved)] = k.namespace
+	} else if slices.Contains(k.Resources, entry) {
+		b.resources[b.pathOf(target)] = true
 	}
 	if !isRemote {
 		return entry, nil
@@ -132,7 +132,7 @@ func (b *build) isRemoteFile(k *kustomization, url string) bool {
 		_, _ = b.inspect(url, reply.Data) // it keeps its errors
 		return true
 	}
-	file, err := manifest.Decode(reply.Data, b.Limits.Document, true)
+	file, err := manifest.Decode(reply.Data, b.Limits.Document, manifest.KustomizeInput)
 	return err == nil && len(file.Objects) > 0
 }
 

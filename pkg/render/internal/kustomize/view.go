@@ -76,6 +76,9 @@ func (v view) ReadFile(name string) ([]byte, error) {
 		return data, err
 	}
 	data, err := v.Read(place)
+	if err != nil && v.resources[name] {
+		return nil, v.fail(fmt.Errorf("%s: %w", place, err))
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", place, err)
 	}
@@ -94,7 +97,7 @@ func (b *build) inspect(file string, data []byte) ([]byte, error) {
 	if err != nil {
 		return nil, b.fail(manifest.Locate(file, err, "fix it"))
 	}
-	decoded, err := manifest.Decode(text, b.Limits.Document, false)
+	decoded, err := manifest.Decode(text, b.Limits.Document, manifest.KustomizeInput)
 	if err != nil {
 		if err := manifest.Check(text, b.Limits.Document); err != nil {
 			return nil, b.fail(manifest.Locate(file, err, "fix it"))
@@ -105,6 +108,7 @@ func (b *build) inspect(file string, data []byte) ([]byte, error) {
 	if decoded.Foreign != 0 {
 		b.suspect = cmp.Or(b.suspect, fmt.Errorf("%s:%d: this resource has no apiVersion and kind; fix it", file, decoded.Foreign))
 	}
+	b.texts[file] = text
 	for _, object := range decoded.Objects {
 		b.addSource(object, file, object.Line)
 	}

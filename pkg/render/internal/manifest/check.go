@@ -46,7 +46,7 @@ var stringMaps = [][]string{
 	{"spec", "jobTemplate", "spec", "template", "metadata", "annotations"},
 }
 
-func checkObject(root *value) error {
+func checkName(root *value) error {
 	metadata := root.get("metadata")
 	for _, key := range []string{"name", "generateName", "namespace"} {
 		if field := metadata.get(key); !field.absent() && !field.is(kindString) {
@@ -56,6 +56,10 @@ func checkObject(root *value) error {
 	if metadata.get("name").string() == "" && metadata.get("generateName").string() == "" {
 		return malformedAt(root.line, "this looks like a manifest but has no metadata.name")
 	}
+	return nil
+}
+
+func checkValues(root *value) error {
 	builtIn := !strings.Contains(root.get("apiVersion").string(), ".")
 	for _, path := range stringMaps {
 		if path[0] == "metadata" || builtIn {

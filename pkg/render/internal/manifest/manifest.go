@@ -28,7 +28,7 @@ type Object struct {
 type File struct {
 	Objects  []Object
 	Foreign  int      // the line of the first document that is no manifest, or 0
-	Warnings []*Error // only from a lenient Decode
+	Warnings []*Error // only of ChartOutput
 }
 
 // An Error is a fault at a line.
@@ -62,12 +62,22 @@ func Locate(file string, err error, remedy string) error {
 	return fmt.Errorf("%s:%d: %s", file, fault.Line, fault.Message)
 }
 
-// Decode reads normalized text. When lenient, a repeated key is a warning and its last value wins.
-func Decode(text []byte, limits Limits, lenient bool) (*File, error) {
+// A Mode says what Decode tolerates.
+type Mode int
+
+// The modes.
+const (
+	Strict         Mode = iota
+	ChartOutput         // a repeated key is a warning, and its last value wins
+	KustomizeInput      // values may have any type: Kustomize reads YAML 1.2, and patches may replace them
+)
+
+// Decode reads normalized text.
+func Decode(text []byte, limits Limits, mode Mode) (*File, error) {
 	if bytes.HasPrefix(text, []byte("version https://git-lfs.")) {
 		return nil, malformedAt(1, "this is a Git LFS pointer, not the file's content")
 	}
-	d := decoder{}
+	d := decoder{mode: mode}
 	err := eachRoot(text, limits, func(root *value, repeated []*Error) error {
 		if !resemblesManifest(root) {
 			if d.Foreign == 0 && root.kind != kindNull {
@@ -75,7 +85,7 @@ func Decode(text []byte, limits Limits, lenient bool) (*File, error) {
 			}
 			return nil
 		}
-		if len(repeated) > 0 && !lenient {
+		if len(repeated) > 0 && mode != ChartOutput {
 			return repeated[0]
 		}
 		d.Warnings, d.manifests = append(d.Warnings, repeated...), true
@@ -100,7 +110,7 @@ func eachRoot(text []byte, limits Limits, visit func(root *value, repeated []*Er
 		text = append(text[:n:n], '\n') // as kubectl does; it ends a block scalar with a newline
 	}
 	ruler := ruler{Limits: limits, anchors: map[*yaml.Node]extent{}}
-	for _, document := range Split(text) {
+	for document := range Split(text) {
 		nodes, err := parse(document)
 		if err != nil {
 			return err
@@ -126,6 +136,7 @@ func eachRoot(text []byte, limits Limits, visit func(root *value, repeated []*Er
 
 type decoder struct {
 	File
+	mode      Mode
 	manifests bool
 	scratch   []byte
 }
@@ -137,8 +148,13 @@ func (d *decoder) add(root *value) error {
 	if isList(root) {
 		return d.addItems(root)
 	}
-	if err := checkObject(root); err != nil {
+	if err := checkName(root); err != nil {
 		return err
+	}
+	if d.mode != KustomizeInput {
+		if err := checkValues(root); err != nil {
+			return err
+		}
 	}
 	d.scratch = root.appendJSON(d.scratch[:0])
 	metadata := root.get("metadata")

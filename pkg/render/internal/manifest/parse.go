@@ -16,16 +16,17 @@ import (
 // Cost estimates the memory that parsing normalized text takes at its peak, without parsing it.
 func Cost(text []byte) int64 {
 	// Every node follows one of these characters, and each of them opens two nodes at the most.
-	const indicators, bytesPerIndicator = ",:-?[{", 320
-	var peak int64
-	for _, document := range Split(text) {
+	const indicators, bytesPerIndicator, bytesPerObject = ",:-?[{", 320, 512
+	var peak, kept int64
+	for document := range Split(text) {
 		count := 1
 		for i := range len(indicators) {
 			count += bytes.Count(document.Text, []byte{indicators[i]})
 		}
 		peak = max(peak, int64(count)*bytesPerIndicator)
+		kept += bytesPerObject
 	}
-	return peak + 4*int64(len(text))
+	return peak + kept + 4*int64(len(text))
 }
 
 // parse returns a document's root nodes: one for YAML, and one for each value of a JSON stream.
@@ -112,6 +113,9 @@ func parseJSON(document Document) ([]*yaml.Node, error) {
 		}
 		line += bytes.Count(document.Text[counted:decoder.InputOffset()], []byte("\n"))
 		counted = decoder.InputOffset()
+		if errors.Is(err, io.EOF) {
+			err = errors.New("a bracket is not closed")
+		}
 		if err != nil {
 			return nil, malformedAt(document.Line+line-1, "invalid JSON: %v", err)
 		}

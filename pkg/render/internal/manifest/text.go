@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"iter"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
@@ -72,32 +73,30 @@ type Document struct {
 
 // Split cuts normalized text at its document markers, and leaves out documents with no content.
 // YAML forbids a marker in the first column of any scalar, so no quoting needs tracking.
-func Split(text []byte) []Document {
-	var documents []Document
-	start, startLine, offset, number := -1, 0, 0, 0
-	end := func() {
-		if start >= 0 {
-			documents = append(documents, Document{Text: text[start:offset], Line: startLine})
-		}
-		start = -1
-	}
-	for line := range bytes.Lines(text) {
-		number++
-		content := line
-		if isMarker(line) {
-			end()
-			content = line[3:]
-		}
-		if start < 0 && hasContent(content) && !bytes.HasPrefix(line, []byte("%YAML")) {
-			start, startLine = offset, number
-			if line[0] == '.' {
-				start += len(line) - len(content)
+func Split(text []byte) iter.Seq[Document] {
+	return func(yield func(Document) bool) {
+		start, startLine, offset, number := -1, 0, 0, 0
+		for line := range bytes.Lines(text) {
+			number++
+			content := line
+			if isMarker(line) {
+				if start >= 0 && !yield(Document{Text: text[start:offset], Line: startLine}) {
+					return
+				}
+				start, content = -1, line[3:]
 			}
+			if start < 0 && hasContent(content) && !bytes.HasPrefix(line, []byte("%YAML")) {
+				start, startLine = offset, number
+				if line[0] == '.' {
+					start += len(line) - len(content)
+				}
+			}
+			offset += len(line)
 		}
-		offset += len(line)
+		if start >= 0 {
+			yield(Document{Text: text[start:], Line: startLine})
+		}
 	}
-	end()
-	return documents
 }
 
 func isMarker(line []byte) bool {

@@ -102,7 +102,7 @@ func (s *State) Render(chart Chart) ([]manifest.Object, error) {
 	out := open(objects)
 	if len(probe.calls) > 0 {
 		out.anchor(probe.calls)
-		if out, err = s.settle(chart, s.assign(probe.calls, out)); err != nil {
+		if out, err = s.settle(chart, s.assign(probe.calls, out).recall); err != nil {
 			return nil, err
 		}
 	}
@@ -114,56 +114,6 @@ func (s *State) find(matches func(entry) bool) *entry {
 		return new(s.Entries[i])
 	}
 	return nil
-}
-
-// assign gives each call the stored value that filled its field before, or else the one of its site.
-func (s *State) assign(calls []call, out *output) func(string, call) *entry {
-	assigned, taken := map[position]entry{}, map[string]bool{}
-	for _, same := range []func(a, b anchor) bool{
-		func(a, b anchor) bool { return a.Lead == b.Lead },
-		func(a, b anchor) bool { return a.Field == b.Field },
-	} {
-		for _, c := range calls {
-			e := s.find(func(e entry) bool {
-				return e.Call == c.Call && !taken[e.id()] && slices.ContainsFunc(e.Anchors, func(a anchor) bool {
-					return slices.ContainsFunc(c.Anchors, func(b anchor) bool { return same(a, b) })
-				})
-			})
-			if _, done := assigned[c.position]; e != nil && !done {
-				assigned[c.position], taken[e.id()] = *e, true
-			}
-		}
-	}
-	present, anchored := map[string]bool{}, map[position]bool{}
-	for _, f := range out.fields {
-		present[digest(f.id)] = true
-	}
-	made := map[string]entry{}
-	for _, c := range calls {
-		anchored[c.position] = len(c.Anchors) > 0
-		if s.find(func(e entry) bool { return e.id() == c.id() }) == nil {
-			made[c.Site] = c.entry
-		}
-	}
-	return func(_ string, c call) *entry {
-		if e, found := assigned[c.position]; found && e.Call == c.Call {
-			return &e
-		}
-		e := s.find(func(e entry) bool {
-			// A value whose field is now filled another way, as by lookup, must not move to a new field.
-			elsewhere := anchored[c.position] && slices.ContainsFunc(e.Anchors, func(a anchor) bool { return present[a.Field] })
-			return e.Site == c.Site && !taken[e.id()] && (!elsewhere || !probed(calls, c))
-		})
-		if fresh, found := made[c.Site]; e == nil && found {
-			return &fresh
-		}
-		return e
-	}
-}
-
-// probed reports whether the probe made the same call. It did not if an argument is random itself.
-func probed(calls []call, c call) bool {
-	return slices.ContainsFunc(calls, func(other call) bool { return other.position == c.position && other.Call == c.Call })
 }
 
 func (e entry) id() string { return string(e.Parts[0]) }

@@ -1,0 +1,150 @@
+package render_test
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/syncd-dev/syncd/pkg/render"
+)
+
+var randomChart = chart(files{
+	"values.yaml": "host: db\ncn: web",
+	"templates/secret.yaml": `{{ $password := randAlphaNum 16 }}{{ $ca := genCA "ca" 365 }}{{ $cert := genSignedCert .Values.cn nil (list .Values.cn) 365 $ca -}}
+` + secret("keys") + `data:
+  password: {{ b64enc $password }}
+  url: {{ printf "postgres://app:%s@%s" $password .Values.host | b64enc }}
+  hashed: {{ randAlpha 8 | sha256sum | b64enc }}
+  ca.crt: {{ b64enc $ca.Cert }}
+  tls.crt: {{ b64enc $cert.Cert }}
+  tls.key: {{ b64enc $cert.Key }}
+`,
+	"templates/pod.yaml": configMap("pod") + `data:
+  at: {{ now | date "2006-01-02 15:04:05.000" | quote }}
+  id: {{ uuidv4 }}
+  port: "{{ randInt 10000 1000000000 }}"
+`,
+})
+
+// restart renders with nothing but the stored state, as a new process would.
+func restart(t *testing.T, repo files, before *render.Result, c render.Cluster) *render.Result {
+	t.Helper()
+	return mustRender(t, repo, render.Options{State: before.State, Cluster: c})
+}
+
+func verifyCertificate(t *testing.T, keys map[string]string, name string) {
+	t.Helper()
+	pair, err := tls.X509KeyPair([]byte(keys["tls.crt"]), []byte(keys["tls.key"]))
+	check(t, err)
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM([]byte(keys["ca.crt"]))
+	_, err = pair.Leaf.Verify(x509.VerifyOptions{Roots: roots, DNSName: name})
+	check(t, err)
+}
+
+func TestE11_RandomValuesSurviveARestartAndCommits(t *testing.T) {
+	before := mustRender(t, randomChart, render.Options{})
+	keys := data(t, before, "keys")
+	verifyCertificate(t, keys, "web")
+	if !slices.Contains(before.Sensitive, keys["password"]) || !slices.Contains(before.Sensitive, keys["tls.key"]) {
+		t.Error("the password and the key are not both listed as sensitive")
+	}
+	again := restart(t, randomChart, before, newCluster(t))
+	equal(t, bodies(again), bodies(before))
+	equal(t, string(again.State), string(before.State))
+	equal(t, rerender(t, randomChart, render.Options{State: before.State}, before).Reused, true)
+
+	changed := restart(t, randomChart.with(files{"values.yaml": "host: other\ncn: renamed"}), before, nil)
+	after := data(t, changed, "keys")
+	equal(t, after["url"], "postgres://app:"+keys["password"]+"@other")
+	equal(t, after["ca.crt"], keys["ca.crt"])
+	verifyCertificate(t, after, "renamed")
+	equal(t, data(t, changed, "pod"), data(t, before, "pod"))
+}
+
+func TestE11_AValueFollowsItsFieldWhenTemplatesAreRearranged(t *testing.T) {
+	const random = "{{ randAlphaNum 16 }}"
+	template := func(lines ...string) string { return secret("s") + "stringData:\n  " + strings.Join(lines, "\n  ") }
+	before := mustRender(t, chart(files{"templates/a.yaml": template("a: x"+random, "b: x{{ randAlphaNum 16 | lower }}", "conf: |", "  one="+random, "  two="+random)}), render.Options{})
+	was := data(t, before, "s")
+	one, two, _ := strings.Cut(strings.TrimSpace(was["conf"]), "\n")
+	for _, file := range []string{"templates/a.yaml", "templates/renamed.yaml"} {
+		now := data(t, restart(t, chart(files{file: template("new: x"+random, "conf: |", "  two="+random, "  one="+random, "b: x{{ randAlphaNum 16 | lower }}", "a: x"+random)}), before, nil), "s")
+		equal(t, []string{now["a"], now["b"], now["conf"]}, []string{was["a"], was["b"], two + "\n" + one + "\n"})
+		if strings.Contains(strings.ToLower(bodies(before)[0]), strings.ToLower(now["new"][1:])) {
+			t.Errorf("the new field got an old value")
+		}
+	}
+}
+
+func TestE11_AChecksumIsOfTheValuesThatAreApplied(t *testing.T) {
+	result := mustRender(t, chart(files{
+		"templates/s.yaml": secret("s") + "stringData: {k: x{{ randAlphaNum 16 }}}",
+		"templates/c.yaml": configMap("c") + `data: {k: {{ (include (print .Template.BasePath "/s.yaml") . | fromYaml).stringData.k }} }`,
+	}), render.Options{})
+	equal(t, data(t, result, "c"), data(t, result, "s"))
+}
+
+func TestE11_EachSyncHasItsOwnValues(t *testing.T) {
+	repo := chart(files{"templates/s.yaml": secret("s") + "stringData: {k: x{{ randAlphaNum 16 }}}"})
+	if one, other := mustRender(t, repo, render.Options{}), mustRender(t, repo, render.Options{}); slices.Equal(bodies(one), bodies(other)) {
+		t.Error("two Syncs got the same password")
+	}
+}
+
+func TestE11_ADeletedSecretComesBackTheSameWithLookup(t *testing.T) {
+	repo := chart(files{"templates/s.yaml": `{{ $old := (lookup "v1" "Secret" .Release.Namespace "s").data | default dict -}}
+` + secret("s") + `data:
+  password: {{ if $old.password }}{{ $old.password }}{{ else }}{{ randAlphaNum 16 | b64enc }}{{ end }}
+`})
+	installed := mustRender(t, repo, render.Options{Cluster: newCluster(t)})
+	live := newCluster(t, bodies(installed)...)
+	for name, state := range map[string]*render.Result{"installed by syncd": installed, "adopted": {}} {
+		t.Run(name, func(t *testing.T) {
+			found := restart(t, repo, state, live)
+			equal(t, bodies(found), bodies(installed))
+			equal(t, bodies(restart(t, repo, found, newCluster(t))), bodies(installed))
+
+			grown := data(t, restart(t, repo.with(files{"templates/s.yaml": repo["templates/s.yaml"] + "  token: {{ randAlphaNum 16 | b64enc }}"}), found, live), "s")
+			if grown["password"] != data(t, installed, "s")["password"] || grown["token"] == grown["password"] {
+				t.Errorf("after a new key: %v", grown)
+			}
+		})
+	}
+}
+
+func TestE11_AReleaseMadeByHelmKeepsItsLiveValues(t *testing.T) {
+	repo := randomChart.with(files{
+		"templates/pod.yaml": randomChart["templates/pod.yaml"] + `  checksum: x{{ include (print .Template.BasePath "/secret.yaml") . | sha256sum }}`,
+	})
+	release := asKubectlReads(t, tool(t, repo.onDisk(t), "helm", "template", "web", "."))
+	adopted := mustRender(t, repo, render.Options{Cluster: newCluster(t, release...)})
+	equal(t, bodies(adopted), release)
+	equal(t, bodies(restart(t, repo, adopted, newCluster(t))), release)
+	keys := data(t, adopted, "keys")
+	if !slices.Contains(adopted.Sensitive, keys["password"]) {
+		t.Error("the adopted password is not listed as sensitive")
+	}
+
+	moved := repo.with(files{"values.yaml": "host: other\ncn: web"})
+	for _, result := range []*render.Result{restart(t, moved, adopted, nil), mustRender(t, moved, render.Options{Cluster: newCluster(t, release...)})} {
+		equal(t, data(t, result, "keys"), files(keys).with(files{"url": "postgres://app:" + keys["password"] + "@other"}))
+	}
+	if data(t, restart(t, moved, adopted, nil), "pod")["checksum"] == data(t, adopted, "pod")["checksum"] {
+		t.Error("the checksum did not follow the Secret")
+	}
+
+	// The live objects never held the CA's key, so a new name needs a new CA.
+	renamed := data(t, restart(t, repo.with(files{"values.yaml": "host: db\ncn: renamed"}), adopted, nil), "keys")
+	verifyCertificate(t, renamed, "renamed")
+	equal(t, renamed["password"], keys["password"])
+}
+
+func TestE11_NothingRotatesOnADoubt(t *testing.T) {
+	repo := chart(files{"templates/s.yaml": secret("s") + "stringData: {k: x{{ randAlphaNum 16 }}}"})
+	mustFail(t, repo, render.Options{Cluster: &cluster{version: "v1.34.0", err: errors.New("unavailable")}}, "cannot read the live Secret s", "unavailable")
+	mustFail(t, repo, render.Options{State: []byte("{")}, "damaged")
+}
