@@ -80,7 +80,7 @@ log:
 
 # What is not set keeps the agent's default.
 limits: {}
-  # maxRepoSize, maxFileSize, maxObjects, maxDepth, maxAliasExpansion,
+  # maxRepoSize, gitTimeout, maxFileSize, maxObjects, maxDepth, maxAliasExpansion,
   # renderTimeout, renderMemory, maxReports, reportMaxAge
 
 metrics:

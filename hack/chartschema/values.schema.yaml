@@ -84,6 +84,7 @@ properties:
   limits:
     properties:
       maxRepoSize: *size
+      gitTimeout: *duration
       maxFileSize: *size
       maxObjects: *count
       maxDepth: *count
