@@ -1,0 +1,137 @@
+//go:build linux
+
+// Command bench measures the syncd binary in $SYNCD on a real control plane, beside a bare client (the floor),
+// `kubectl apply` and, given their binaries, Flux's two controllers.
+//
+// Each contender gets a fresh cluster. Times come from a watch of the benchmark's own, and request counts from the
+// audit log, without watches and Leases. Targets are ratios within one run. They are set for the default sizes; in a
+// much smaller run fixed costs weigh more. The exit status is 1 if a target is missed, and 2 on an error.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/signal"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/syncd-dev/syncd/test/internal/rig"
+)
+
+type settings struct {
+	binary, scenarios, out                      string
+	apps, scale, syncs, secrets, edits, commits int
+	rest, patience                              time.Duration
+	kubectl, fsync                              bool
+	flux                                        fluxSettings
+}
+
+type scenario struct {
+	name string
+	run  func(*bench, context.Context) (table, error)
+}
+
+var scenarios = []scenario{
+	{"core", (*bench).core},
+	{"large", (*bench).large},
+	{"many", (*bench).many},
+	{"restart", (*bench).restart},
+	{"secrets", (*bench).unmanagedSecrets},
+	{"contention", (*bench).contention},
+	{"throttled", (*bench).throttled},
+}
+
+// bench is one run. It keeps syncd's figures at the base size, to which the large scenario is compared.
+type bench struct {
+	settings
+	base *figures
+}
+
+func main() {
+	log.SetFlags(log.Ltime)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	missed, err := run(ctx, parseFlags())
+	stop()
+	switch {
+	case err != nil:
+		log.Print(err)
+		os.Exit(2)
+	case missed > 0:
+		fmt.Printf("\nTargets missed: %d\n", missed)
+		os.Exit(1)
+	}
+	fmt.Println("\nAll targets met.")
+}
+
+func scenarioNames() (names []string) {
+	for _, s := range scenarios {
+		names = append(names, s.name)
+	}
+	return names
+}
+
+func parseFlags() (s settings) {
+	flag.StringVar(&s.scenarios, "scenarios", strings.Join(scenarioNames(), ","), "the scenarios to run")
+	flag.IntVar(&s.apps, "apps", 400, "apps of five objects each")
+	flag.IntVar(&s.scale, "scale", 10, "how many times larger the scenario large is")
+	flag.IntVar(&s.syncs, "syncs", 500, "Syncs in the scenario many")
+	flag.IntVar(&s.secrets, "secrets", 20000, "unmanaged Secrets in the scenario secrets")
+	flag.IntVar(&s.edits, "edits", 200, "hand edits to time; at most three for each app")
+	flag.IntVar(&s.commits, "commits", 9, "one-file commits to time")
+	flag.DurationVar(&s.rest, "rest", time.Minute, "how long to count requests at rest, before memory is read")
+	flag.DurationVar(&s.patience, "patience", 15*time.Minute, "the longest wait for any one result")
+	flag.BoolVar(&s.kubectl, "kubectl", true, "measure kubectl apply too")
+	flag.BoolVar(&s.fsync, "fsync", false, "make etcd flush every write, which slows the floor too")
+	flag.StringVar(&s.out, "out", "", "a folder to keep the logs in, with syncd's heap profiles")
+	flag.StringVar(&s.flux.source, "flux-source", "", "the path of Flux's source-controller")
+	flag.StringVar(&s.flux.kustomize, "flux-kustomize", "", "the path of Flux's kustomize-controller")
+	flag.StringVar(&s.flux.crds, "flux-crds", "", "a file or folder with the CRDs of both")
+	flag.Parse()
+	return s
+}
+
+func (s settings) check() error {
+	for name := range strings.SplitSeq(s.scenarios, ",") {
+		if !slices.Contains(scenarioNames(), name) {
+			return fmt.Errorf("-scenarios: there is no %q; choose from %s", name, strings.Join(scenarioNames(), ", "))
+		}
+	}
+	if min(s.apps, s.scale, s.syncs, s.secrets, s.edits, s.commits) < 1 || s.rest <= 0 {
+		return errors.New("every size and -rest must be above 0")
+	}
+	if f := s.flux; f != (fluxSettings{}) && slices.Contains([]string{f.source, f.kustomize, f.crds}, "") {
+		return errors.New("give all of -flux-source, -flux-kustomize and -flux-crds, or none")
+	}
+	return nil
+}
+
+func run(ctx context.Context, s settings) (missed int, err error) {
+	if err := s.check(); err != nil {
+		return 0, err
+	}
+	if s.binary, err = rig.Binary(); err != nil {
+		return 0, err
+	}
+	load, _ := os.ReadFile("/proc/loadavg")
+	fmt.Printf("%d CPUs, %s, load %.4s at the start, etcd fsync %t\n", runtime.NumCPU(), runtime.GOARCH, load, s.fsync)
+	b := &bench{settings: s}
+	for _, scenario := range scenarios {
+		if !slices.Contains(strings.Split(s.scenarios, ","), scenario.name) || ctx.Err() != nil {
+			continue
+		}
+		result, failure := scenario.run(b, ctx)
+		if failure != nil {
+			err = errors.Join(err, fmt.Errorf("%s: %w", scenario.name, failure))
+			continue
+		}
+		missed += result.print(os.Stdout)
+	}
+	return missed, errors.Join(err, ctx.Err())
+}
