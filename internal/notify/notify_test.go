@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -138,7 +139,7 @@ func TestRetriesAndWaitsAsLongAsAsked(t *testing.T) {
 		status(http.StatusTooManyRequests, "Retry-After", "1"))
 	start := time.Now()
 	eager(t).Send(r.target, "s", web, episode(1))
-	if first := r.next(t); r.next(t) != first || r.next(t) != first || r.next(t) != first || time.Since(start) < time.Second {
+	if attempts := []string{r.next(t), r.next(t), r.next(t), r.next(t)}; len(slices.Compact(attempts)) != 1 || time.Since(start) < time.Second {
 		t.Errorf("the attempts differ, or took only %s", time.Since(start))
 	}
 	now := time.Now().Truncate(time.Second)
