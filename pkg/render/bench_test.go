@@ -81,7 +81,11 @@ func BenchmarkOneFileCommitAmong20000Objects(b *testing.B) {
 }
 
 func BenchmarkSmallKustomization(b *testing.B) {
-	benchmarkRender(b, files{"kustomization.yaml": "namespace: a\nresources: [x.yaml]", "x.yaml": app(0, "one") + "---\n" + app(1, "one")}.snapshot(), nil)
+	benchmarkRender(b, files{
+		"kustomization.yaml": "namespace: a\nresources: [x.yaml]\npatches: [{path: patch.yaml}]",
+		"patch.yaml":         "{apiVersion: apps/v1, kind: Deployment, metadata: {name: app-0}, spec: {replicas: 2}}",
+		"x.yaml":             app(0, "one") + "---\n" + app(1, "one"),
+	}.snapshot(), nil)
 }
 
 func BenchmarkSmallChart(b *testing.B) {

@@ -52,10 +52,10 @@ func buildIn(s *job.Session) (err error) {
 		return err
 	}
 	var size int64
-	for _, object := range s.Outcome.Objects {
+	for _, object := range s.Objects {
 		size += int64(len(object.JSON))
 	}
-	if err := s.Limits.Check(int64(len(s.Outcome.Objects)), size); err != nil {
+	if err := s.Limits.Check(int64(len(s.Objects)), size); err != nil {
 		return fmt.Errorf("%s: %w", file, err)
 	}
 	return nil

@@ -6,18 +6,18 @@ package helm
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"text/template"
 
-	utiljson "k8s.io/apimachinery/pkg/util/json"
-
 	"helm.sh/helm/v4/pkg/chart/common"
 	commonutil "helm.sh/helm/v4/pkg/chart/common/util"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	"helm.sh/helm/v4/pkg/engine"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/syncd-dev/syncd/pkg/redact"
 	"github.com/syncd-dev/syncd/pkg/render/internal/job"
@@ -116,11 +116,11 @@ func (r *rendering) prepare() error {
 	if wanted, version := r.root.Metadata.KubeVersion, r.capabilities.KubeVersion.String(); wanted != "" && !chartutil.IsCompatibleRange(wanted, version) {
 		return fmt.Errorf("%s: the chart needs Kubernetes %s, and this is %s; use a version of the chart that supports it", r.file, wanted, version)
 	}
-	if err := chartutil.ProcessDependencies(r.root, r.Release.Values); err != nil {
+	if err := chartutil.ProcessDependencies(r.root, r.Values); err != nil {
 		return fmt.Errorf("%s: %w", r.file, err)
 	}
 	r.markTemplates(r.root)
-	values, err := commonutil.CoalesceValues(r.root, r.Release.Values)
+	values, err := commonutil.CoalesceValues(r.root, r.Values)
 	if err != nil {
 		return fmt.Errorf("%s: %w", r.file, err)
 	}
@@ -149,14 +149,14 @@ func (r *rendering) loadCapabilities() error {
 
 // runTemplates starts from fresh values, because templates can change them.
 func (r *rendering) runTemplates(stableFunctions template.FuncMap) ([]manifest.Object, error) {
-	options := common.ReleaseOptions{Name: r.Name, Namespace: r.Release.Namespace, Revision: 1, IsInstall: true}
-	values, err := commonutil.ToRenderValuesWithSchemaValidation(r.root, r.Release.Values, options, r.capabilities, true)
+	options := common.ReleaseOptions{Name: r.Name, Namespace: r.Namespace, Revision: 1, IsInstall: true}
+	values, err := commonutil.ToRenderValuesWithSchemaValidation(r.root, r.Values, options, r.capabilities, true)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", r.file, err)
 	}
 	functions := template.FuncMap{"lookup": r.lookup}
 	maps.Copy(functions, stableFunctions)
-	texts, err := engine.Engine{CustomTemplateFuncs: functions}.Render(r.root, values)
+	texts, err := engine.Engine{CustomTemplateFuncs: functions}.RenderWithContext(context.Background(), r.root, values)
 	if err != nil {
 		return nil, r.templateError(err)
 	}
@@ -192,7 +192,7 @@ func (r *rendering) lookup(apiVersion, kind, namespace, name string) (map[string
 func (r *rendering) rememberSecrets(objects []manifest.Object) {
 	kept := map[string]map[string]any{}
 	for _, object := range objects {
-		key := cmp.Or(object.Namespace, r.Release.Namespace) + "/" + object.Name
+		key := cmp.Or(object.Namespace, r.Namespace) + "/" + object.Name
 		data, found := r.found[key]
 		if !found {
 			data, found = r.state.Secrets[key]
@@ -205,7 +205,7 @@ func (r *rendering) rememberSecrets(objects []manifest.Object) {
 }
 
 func (r *rendering) live(object manifest.Object) ([]byte, error) {
-	reply, err := r.Call(job.Live, object.APIVersion, object.Kind, cmp.Or(object.Namespace, r.Release.Namespace), object.Name)
+	reply, err := r.Call(job.Live, object.APIVersion, object.Kind, cmp.Or(object.Namespace, r.Namespace), object.Name)
 	if err != nil {
 		return nil, fmt.Errorf("%s:%d: cannot read the live %s %s to keep its random values: %w", object.File, object.Line, object.Kind, object.Name, err)
 	}

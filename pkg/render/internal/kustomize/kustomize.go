@@ -55,8 +55,8 @@ func Build(s *job.Session) error {
 		}
 	}
 	// Kustomize fetches URLs with the default client. A worker runs one job at a time.
-	defer func(original http.RoundTripper) { http.DefaultTransport = original }(http.DefaultTransport) //nolint:reassign // Kustomize has no option for it
-	http.DefaultTransport = downloader{b}                                                              //nolint:reassign // as above
+	defer func(original http.RoundTripper) { http.DefaultTransport = original }(http.DefaultTransport)
+	http.DefaultTransport = downloader{b}
 	failed := true
 	defer func() {
 		if failed || len(s.Warnings) > 0 {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"slices"
 	"sort"
 	"strconv"
 	"strings"
@@ -81,7 +82,27 @@ func syntaxError(document Document, err error) error {
 		// The library quotes the name, which may be an unquoted password.
 		problem = "a value that starts with * names no anchor (put it in quotes if it is text)"
 	}
-	return malformedAt(document.Line+line-1, "invalid YAML: %s", problem)
+	return malformedAt(document.Line+line-1, "invalid YAML: %s%s", problem, hint(document.Text, line))
+}
+
+// hint names a likely cause that is hard to see, in the failing line or the one before it.
+func hint(text []byte, line int) string {
+	lines := bytes.SplitN(text, []byte("\n"), line+1)
+	for _, near := range slices.Backward(lines[max(min(line, len(lines))-2, 0):min(line, len(lines))]) {
+		switch content := bytes.TrimLeft(near, " "); {
+		case bytes.HasPrefix(content, []byte("\t")):
+			return " (indent with spaces, not tabs)"
+		case bytes.Contains(content, []byte("\u00a0")):
+			return " (there is a no-break space here or just above)"
+		case bytes.HasPrefix(content, []byte("```")):
+			return " (remove the Markdown fence)"
+		case bytes.HasPrefix(content, []byte("//")):
+			return " (neither YAML nor JSON has // comments)"
+		case bytes.HasPrefix(content, []byte("<<<<<<<")):
+			return " (a merge conflict is unresolved)"
+		}
+	}
+	return ""
 }
 
 // firstFailingLine finds where a problem is, for those that the library places at the start of the block around it.
