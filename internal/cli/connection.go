@@ -1,14 +1,18 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/spf13/pflag"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/syncd-dev/syncd/internal/timeline"
 )
 
-const defaultNamespace = "syncd-system"
+const defaultNamespace = timeline.DefaultNamespace
 
 // connection holds kubectl's connection flags.
 type connection struct {
@@ -34,10 +38,42 @@ func (c *connection) namespace() string {
 // config returns the cluster's address and credentials, with the client's own rate limit off.
 func (c *connection) config() (*rest.Config, error) {
 	config, err := c.flags.ToRESTConfig()
+	if clientcmd.IsEmptyConfig(err) || err == nil && c.isGuess(config) {
+		err = errors.New("no kubeconfig with a current context was found")
+	}
 	if err != nil {
 		return nil, fmt.Errorf("no cluster to talk to: %w; set KUBECONFIG or pass --kubeconfig", err)
 	}
 	config.QPS = -1
 	config.UserAgent = "syncd"
 	return config, nil
+}
+
+// isGuess reports whether the address is only kubectl's last resort, localhost:8080.
+func (c *connection) isGuess(config *rest.Config) bool {
+	if config.Host != clientcmd.ClusterDefaults.Server || *c.flags.APIServer != "" {
+		return false
+	}
+	kubeconfig, err := c.flags.ToRawKubeConfigLoader().RawConfig()
+	if err != nil {
+		return false
+	}
+	for _, cluster := range kubeconfig.Clusters {
+		if cluster.Server == config.Host {
+			return false
+		}
+	}
+	return true
+}
+
+// adviser writes commands that reach the same cluster as this one.
+func (c *connection) adviser() timeline.Adviser {
+	var flags []string
+	if *c.flags.KubeConfig != "" {
+		flags = append(flags, "--kubeconfig", *c.flags.KubeConfig)
+	}
+	if *c.flags.Context != "" {
+		flags = append(flags, "--context", *c.flags.Context)
+	}
+	return timeline.Adviser{Flags: flags}
 }

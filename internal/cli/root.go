@@ -7,10 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
-	"github.com/syncd-dev/syncd/pkg/redact"
+	"github.com/syncd-dev/syncd/internal/timeline"
+	"github.com/syncd-dev/syncd/internal/view"
 )
 
 // errDiffers ends a command with status 1 and no further message. Wrap it to add one.
@@ -28,7 +31,7 @@ func Main(ctx context.Context, args []string, in io.Reader, out, errOut io.Write
 		return 0
 	}
 	if message := err.Error(); message != "" {
-		_, _ = fmt.Fprintln(errOut, "syncd:", redact.New().Text(message))
+		_, _ = fmt.Fprintln(errOut, "syncd:", view.Lines(timeline.MaskURLs(message)))
 	}
 	if errors.Is(err, errDiffers) {
 		return 1
@@ -43,7 +46,43 @@ func newRoot() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
+	root.Version = buildVersion()
+	root.SetVersionTemplate("syncd {{.Version}}\n")
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
+	})
 	cluster := newConnection(root.PersistentFlags())
-	root.AddCommand(applyingCommands(cluster)...)
+	addGroup(root, "Read", statusCommand(cluster), driftCommand(cluster), uiCommand(cluster))
+	addGroup(root, "Act", holdCommand(cluster), releaseCommand(cluster), approveCommand(cluster), refreshCommand(cluster),
+		suspendCommand(cluster), resumeCommand(cluster))
+	addGroup(root, "Render and apply", applyingCommands(cluster)...)
+	root.AddCommand(versionCommand(), optionsCommand())
+	// kubectl's twenty flags would bury each command's own.
+	root.PersistentFlags().VisitAll(func(flag *pflag.Flag) {
+		flag.Hidden = !slices.Contains([]string{"namespace", "context", "kubeconfig"}, flag.Name)
+	})
+	root.SetUsageTemplate(root.UsageTemplate() + "Use \"syncd options\" for all of kubectl's connection flags.\n")
 	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+	for _, command := range commands {
+		command.GroupID = title
+		root.AddCommand(command)
+	}
+}
+
+func optionsCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "options",
+		Short: "List the connection flags that every command takes",
+		Args:  takesArguments(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+			newConnection(flags)
+			_, err := io.WriteString(cmd.OutOrStdout(), flags.FlagUsages())
+			return err
+		},
+	}
 }

@@ -63,6 +63,21 @@ func (a Adviser) toUndo(e Entry, sync *v1alpha1.Sync) []Step {
 	return nil
 }
 
+// ForSync says what a Sync waits for a person to do.
+func (a Adviser) ForSync(sync *v1alpha1.Sync) []Step {
+	var steps []Step
+	if sync.Status.Prune.WaitingCount > 0 {
+		steps = append(steps, Step{"Review the deletions", a.OnSync("approve", ID(sync))})
+	}
+	if sync.Status.Drift.Open > 0 {
+		steps = append(steps, Step{"See the drift", a.command(append([]string{"drift", "--open", "--sync", sync.Name}, namespaceFlag(sync.Namespace)...))})
+	}
+	if sync.Spec.Suspend {
+		steps = append(steps, Step{"End the suspension", a.OnSync("resume", ID(sync))})
+	}
+	return steps
+}
+
 // Show is the command that shows the entry's object in full.
 func (a Adviser) Show(e Entry, more ...string) string {
 	words := []string{"drift", target(e.Object)}

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
+	"github.com/syncd-dev/syncd/pkg/object"
 )
 
 // Standing sums up a Sync's conditions in one word and one sentence.
@@ -67,4 +68,39 @@ func WaitingKinds(prune v1alpha1.PruneStatus) string {
 		kinds[i] = fmt.Sprintf("%d %s", prune.WaitingKinds[kind], kind)
 	}
 	return strings.Join(kinds, ", ")
+}
+
+// Revisions says which commit a Sync has applied, and which it tried if that is another.
+func Revisions(sync *v1alpha1.Sync) string {
+	tried, applied := ShortRevision(sync.Status.Revision), ShortRevision(sync.Status.AppliedRevision)
+	switch {
+	case tried == "" && applied == "":
+		return "none yet"
+	case sync.Spec.Mode == v1alpha1.ModeObserve:
+		return cmp.Or(tried, applied) + ", compared only"
+	case tried == applied || tried == "":
+		return applied + ", applied"
+	case applied == "":
+		return tried + ", not applied"
+	}
+	return tried + ", not applied; the last applied is " + applied
+}
+
+// PruneGroup is the deletions that share a reason.
+type PruneGroup struct {
+	Reason  string
+	Objects []object.Key
+}
+
+// ByReason groups deletions, in the order in which their reasons first appear.
+func ByReason(pending []v1alpha1.PendingPrune) []PruneGroup {
+	var groups []PruneGroup
+	for _, prune := range pending {
+		i := slices.IndexFunc(groups, func(group PruneGroup) bool { return group.Reason == prune.Reason })
+		if i < 0 {
+			i, groups = len(groups), append(groups, PruneGroup{Reason: prune.Reason})
+		}
+		groups[i].Objects = append(groups[i].Objects, object.Key(prune.Object))
+	}
+	return groups
 }

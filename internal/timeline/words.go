@@ -255,3 +255,27 @@ func Verdict(entries []Entry) (string, Tone) {
 	}
 	return fmt.Sprintf("%d objects differ from Git", len(objects)), Bad
 }
+
+// Happened completes a sentence that starts with the object.
+func (e Entry) Happened() string {
+	switch {
+	case e.Type == v1alpha1.DriftDeleted:
+		return "was deleted"
+	case e.Type == v1alpha1.DriftMissing:
+		return "was missing"
+	case e.nothingChanged():
+		return "was put on hold"
+	}
+	return "was modified"
+}
+
+// MessageLabel says what the entry's message is.
+func (e Entry) MessageLabel() string {
+	switch e.State {
+	case v1alpha1.StateHeld:
+		return "Reason"
+	case v1alpha1.StateFailed:
+		return "Error"
+	}
+	return "Note"
+}

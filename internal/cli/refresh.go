@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/syncd-dev/syncd/internal/timeline"
+	"github.com/syncd-dev/syncd/internal/view"
+	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
+)
+
+type refreshOptions struct {
+	wait    bool
+	timeout spanFlag
+}
+
+func refreshCommand(c *connection) *cobra.Command {
+	o := refreshOptions{timeout: spanFlag{5 * time.Minute}}
+	cmd := &cobra.Command{
+		Use:               "refresh SYNC",
+		Short:             "Make a Sync poll Git now",
+		Args:              takesArguments(1, 1),
+		ValidArgsFunction: c.completeSyncArg,
+		RunE:              c.inSession(o.run),
+	}
+	cmd.Flags().BoolVar(&o.wait, "wait", false, "Wait until what Git holds is synced; exit with 1 if that fails")
+	cmd.Flags().Var(&o.timeout, "timeout", "How long --wait waits")
+	return cmd
+}
+
+func (o *refreshOptions) run(ctx context.Context, s *session, args []string) error {
+	sync, err := s.findSync(ctx, args[0])
+	if err != nil {
+		return err
+	}
+	id, request := timeline.ID(sync), time.Now().UTC().Format(time.RFC3339Nano)
+	_, err = s.patchSync(ctx, sync, map[string]any{"metadata": map[string]any{"annotations": map[string]string{v1alpha1.RefreshAnnotation: request}}})
+	if err != nil {
+		return err
+	}
+	if !o.wait {
+		s.out.line("Asked Sync %s to poll Git.", id)
+		if sync.Spec.Suspend {
+			s.out.line("It is suspended, so nothing is applied before: %s", s.adviser().OnSync("resume", id))
+		}
+		return nil
+	}
+	// The annotation holds this request or a later one from now on, and the answer to a later one answers this one too.
+	requests := map[string]bool{request: true}
+	settled, err := s.await(ctx, o.timeout.Duration, func() (bool, error) {
+		if sync, err = s.findSync(ctx, id); err != nil {
+			return false, err
+		}
+		if later := sync.Annotations[v1alpha1.RefreshAnnotation]; later != "" {
+			requests[later] = true
+		}
+		return requests[sync.Status.LastRefresh] && (sync.Spec.Suspend || syncedNow(sync).Status != metav1.ConditionUnknown), nil
+	})
+	switch {
+	case err != nil:
+		return err
+	case !requests[sync.Status.LastRefresh]:
+		return fmt.Errorf("after %s no agent has answered for Sync %s; check that one runs and serves its namespace", &o.timeout, id)
+	case !settled:
+		return fmt.Errorf("after %s Sync %s is still under way: %s", &o.timeout, id, syncedNow(timeline.WithoutCredentials(sync)).Message)
+	}
+	return s.reportRefresh(timeline.WithoutCredentials(sync))
+}
+
+// syncedNow is the Synced condition, which is Unknown if it is about an earlier spec.
+func syncedNow(sync *v1alpha1.Sync) metav1.Condition {
+	synced := meta.FindStatusCondition(sync.Status.Conditions, v1alpha1.ConditionSynced)
+	if synced == nil || synced.ObservedGeneration < sync.Generation {
+		return metav1.Condition{Status: metav1.ConditionUnknown, Message: "the agent has not seen its latest edit"}
+	}
+	return *synced
+}
+
+func (s *session) reportRefresh(sync *v1alpha1.Sync) error {
+	id, synced := timeline.ID(sync), syncedNow(sync)
+	switch {
+	case synced.Status == metav1.ConditionFalse:
+		printSyncInFull(s.out, sync, s.adviser())
+		return fmt.Errorf("%wthe Sync %s failed: %s", errDiffers, id, synced.Message)
+	case sync.Spec.Suspend:
+		return fmt.Errorf("%wthe Sync %s polled Git, but it is suspended and applies nothing before: %s", errDiffers, id, s.adviser().OnSync("resume", id))
+	}
+	s.out.line("Sync %s is at %s.", id, timeline.Revisions(sync))
+	if waiting := sync.Status.Prune.WaitingCount; waiting > 0 {
+		s.out.line("The deletion of %s waits for: %s", view.Count(waiting, "object"), s.adviser().OnSync("approve", id))
+	}
+	return nil
+}

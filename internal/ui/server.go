@@ -1,0 +1,112 @@
+// Package ui serves the drift report as a live, read-only web page.
+//
+// The page shows what the user's own kubeconfig may read, and asks for no login. So it is served on loopback only, and
+// only to requests that name a loopback host: a site elsewhere cannot read it by pointing its own name here. Every view
+// is a URL, rendered on the server; the script only swaps in the parts that changed.
+package ui
+
+import (
+	"bytes"
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"html/template"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/syncd-dev/syncd/internal/timeline"
+)
+
+//go:embed assets
+var assets embed.FS
+
+const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+// Site is the page and what it shows.
+type Site struct {
+	Feed *timeline.Feed
+	// Cluster and Namespace say what the Feed follows. Namespace is empty for all.
+	Cluster, Namespace string
+	Adviser            timeline.Adviser
+}
+
+// Listen opens an address, which must be on loopback. A bare ":port" means 127.0.0.1.
+func Listen(address string) (net.Listener, error) {
+	host, port, err := net.SplitHostPort(address)
+	if err != nil {
+		return nil, fmt.Errorf("%q is not of the form 127.0.0.1:PORT", address)
+	}
+	if host == "" || strings.EqualFold(host, "localhost") {
+		host = "127.0.0.1"
+	}
+	if !isLoopback(host) {
+		return nil, fmt.Errorf("%s is not a loopback address; the page has no login, so use 127.0.0.1, and `ssh -L` to see it from elsewhere", host)
+	}
+	listener, err := net.Listen("tcp", net.JoinHostPort(host, port))
+	if err != nil {
+		return nil, fmt.Errorf("%w; 127.0.0.1:0 picks a free port", err)
+	}
+	return listener, nil
+}
+
+func isLoopback(host string) bool {
+	address, err := netip.ParseAddr(host)
+	return err == nil && address.IsLoopback() || strings.EqualFold(host, "localhost")
+}
+
+// Serve answers requests until ctx ends.
+func (s Site) Serve(ctx context.Context, listener net.Listener) error {
+	pages, err := template.New("").Funcs(templateFuncs).ParseFS(assets, "assets/*.html")
+	if err != nil {
+		return err
+	}
+	// A version is of one process, so that a page left open notices a new one.
+	started := strconv.FormatInt(time.Now().UnixNano(), 36)
+	version := func(reading timeline.Reading) string { return started + "." + strconv.Itoa(reading.Version) }
+
+	routes := http.NewServeMux()
+	routes.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) {
+		reading := s.Feed.Read()
+		var body bytes.Buffer
+		if err := pages.ExecuteTemplate(&body, "page.html", s.page(reading, r.URL.Query(), version(reading))); err != nil {
+			http.Error(w, err.Error(), http.StatusInternalServerError)
+			return
+		}
+		w.Header().Set("Content-Type", "text/html; charset=utf-8")
+		_, _ = body.WriteTo(w) // the browser has gone
+	})
+	routes.HandleFunc("GET /version", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprint(w, version(s.Feed.Read())) })
+	for _, name := range []string{"app.js", "style.css", "icon.svg"} {
+		routes.HandleFunc("GET /"+name, func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, assets, "assets/"+name) })
+	}
+
+	server := &http.Server{Handler: guard(routes), ReadHeaderTimeout: 10 * time.Second}
+	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
+	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
+
+// guard takes any port, because a forwarded one has another number.
+func guard(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !isLoopback((&url.URL{Host: r.Host}).Hostname()) {
+			http.Error(w, "syncd ui answers only to localhost and loopback addresses", http.StatusForbidden)
+			return
+		}
+		w.Header().Set("Content-Security-Policy", contentPolicy)
+		w.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Referrer-Policy", "no-referrer")
+		w.Header().Set("Cache-Control", "no-store")
+		next.ServeHTTP(w, r)
+	})
+}
