@@ -13,6 +13,7 @@ import (
 )
 
 var seeds = []string{
+	"55555555555555555555: a\n1e6: b\n-0.0: c\n0x10: d\n1e99: e\n",
 	"a: 1\n---\nb: [yes, 0440, 1e3, '1']\n",
 	"# c\n--- # next\na: |\n  x\n  ---\n---\n\n---\nb: \"x\n  y\"",
 	"\ufeffa: &a {x: 1}\r\nb: {<<: *a, x: 2}\r\n...\r\n---\r\nc: ~",

@@ -98,6 +98,21 @@ func resolveFloat(text string) (string, bool) {
 	return string(encoded), err == nil
 }
 
+// numberAsKey spells a number as kubectl does in a key, where a float has single precision.
+func numberAsKey(node *yaml.Node, number string) string {
+	written := strings.ReplaceAll(node.Value, "_", "")
+	if _, err := strconv.ParseInt(written, 0, 64); err != nil {
+		number = written
+	} else if node.Tag != "!!float" {
+		return number
+	}
+	f, err := strconv.ParseFloat(number, 64)
+	if err != nil {
+		return number
+	}
+	return strings.NewReplacer("+Inf", ".inf", "-Inf", "-.inf").Replace(strconv.FormatFloat(f, 'g', -1, 32))
+}
+
 // appendString writes a string exactly as encoding/json does.
 func appendString(out []byte, text string) []byte {
 	for i := range len(text) {

@@ -136,6 +136,9 @@ func (e *expander) members(node *yaml.Node) []value {
 		if key.kind == kindMap || key.kind == kindList || key.kind == kindNull {
 			e.fail(keyNode, "a key is "+string(key.kind)+", as happens with {{ }} outside a chart")
 		}
+		if key.kind == kindNumber {
+			key.text = numberAsKey(cmp.Or(keyNode.Alias, keyNode), key.text)
+		}
 		member.key, member.line = key.text, e.offset+keyNode.Line
 		members = append(members, member)
 	}
