@@ -10,38 +10,37 @@ import (
 // parallel. Deletion takes the stages in reverse.
 type Stage int
 
-// FoundationStage holds Namespaces and CRDs, which other objects cannot be created without.
-const FoundationStage Stage = 0
-
+// The stages.
 const (
-	settingsStage Stage = iota + 1
-	bindingsStage       // a binding to a role that does not exist yet takes more rights
-	workloadsStage
-	customStage
-	webhooksStage // a fail-closed webhook would block the objects that make its own server
+	FoundationStage Stage = iota // Namespaces and CRDs, which other objects cannot be created without
+	SettingsStage
+	BindingsStage // a binding to a role that does not exist yet takes more rights
+	WorkloadsStage
+	CustomStage
+	WebhooksStage // a fail-closed webhook would block the objects that make its own server
 )
 
 var stages = map[string]Stage{
 	"Namespace": FoundationStage, "CustomResourceDefinition": FoundationStage,
 
-	"ServiceAccount": settingsStage, "Secret": settingsStage, "ConfigMap": settingsStage, "Role": settingsStage,
-	"ClusterRole": settingsStage, "ResourceQuota": settingsStage, "LimitRange": settingsStage, "NetworkPolicy": settingsStage,
-	"PriorityClass": settingsStage, "StorageClass": settingsStage, "IngressClass": settingsStage, "RuntimeClass": settingsStage,
-	"PersistentVolume": settingsStage,
+	"ServiceAccount": SettingsStage, "Secret": SettingsStage, "ConfigMap": SettingsStage, "Role": SettingsStage,
+	"ClusterRole": SettingsStage, "ResourceQuota": SettingsStage, "LimitRange": SettingsStage, "NetworkPolicy": SettingsStage,
+	"PriorityClass": SettingsStage, "StorageClass": SettingsStage, "IngressClass": SettingsStage, "RuntimeClass": SettingsStage,
+	"PersistentVolume": SettingsStage,
 
-	"RoleBinding": bindingsStage, "ClusterRoleBinding": bindingsStage, "Service": bindingsStage, "PersistentVolumeClaim": bindingsStage,
+	"RoleBinding": BindingsStage, "ClusterRoleBinding": BindingsStage, "Service": BindingsStage, "PersistentVolumeClaim": BindingsStage,
 
-	"MutatingWebhookConfiguration": webhooksStage, "ValidatingWebhookConfiguration": webhooksStage, "APIService": webhooksStage,
-	"ValidatingAdmissionPolicyBinding": webhooksStage, "MutatingAdmissionPolicyBinding": webhooksStage,
+	"MutatingWebhookConfiguration": WebhooksStage, "ValidatingWebhookConfiguration": WebhooksStage, "APIService": WebhooksStage,
+	"ValidatingAdmissionPolicyBinding": WebhooksStage, "MutatingAdmissionPolicyBinding": WebhooksStage,
 }
 
 // StageOf returns the stage of a kind.
 func StageOf(kind schema.GroupKind) Stage {
 	if strings.Contains(kind.Group, ".") && !strings.HasSuffix(kind.Group, ".k8s.io") {
-		return customStage
+		return CustomStage
 	}
 	if stage, listed := stages[kind.Kind]; listed {
 		return stage
 	}
-	return workloadsStage
+	return WorkloadsStage
 }

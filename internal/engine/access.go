@@ -1,0 +1,126 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/dynamic"
+
+	"github.com/syncd-dev/syncd/internal/kube"
+	"github.com/syncd-dev/syncd/pkg/object"
+)
+
+// reviewLife lets a rollout share one review for each kind and namespace.
+const reviewLife = 5 * time.Second
+
+// access confines an engine to its ServiceAccount. Requests impersonate the account. The watches are the agent's, so
+// nothing is taken from them unless the account could have read it.
+type access struct {
+	cluster *kube.Cluster // acts as the account
+	agent   *kube.Cluster
+	user    string // empty if the engine acts as the agent
+	groups  []string
+
+	mu      sync.Mutex
+	reviews map[authorizationv1.ResourceAttributes]review
+}
+
+type review struct {
+	allowed bool
+	at      time.Time
+}
+
+func newAccess(agent *kube.Cluster, config Config) (*access, error) {
+	a := &access{cluster: agent, agent: agent}
+	if config.Account == "" {
+		return a, nil
+	}
+	namespace, _, _ := strings.Cut(config.Sync, "/")
+	a.user = "system:serviceaccount:" + namespace + ":" + config.Account
+	a.groups = []string{"system:serviceaccounts", "system:serviceaccounts:" + namespace, "system:authenticated"}
+	a.reviews = map[authorizationv1.ResourceAttributes]review{}
+	var err error
+	a.cluster, err = agent.As(a.user)
+	return a, err
+}
+
+// mayRead goes by reviews that were made since a time.
+func (a *access) mayRead(ctx context.Context, kind kube.Kind, key object.Key, since time.Time) error {
+	if a.user == "" {
+		return nil
+	}
+	attributes := authorizationv1.ResourceAttributes{Verb: "get", Group: kind.Resource.Group, Resource: kind.Resource.Resource, Namespace: key.Namespace}
+	if key.Group == "" && key.Kind == "Namespace" {
+		attributes.Namespace = key.Name // as the API server has it
+	}
+	for _, name := range []string{"", key.Name} {
+		attributes.Name = name
+		if allowed, err := a.review(ctx, attributes, since); allowed || err != nil {
+			return err
+		}
+	}
+	return apierrors.NewForbidden(kind.Resource.GroupResource(), key.Name,
+		fmt.Errorf("%s may not read it; grant the account get on %s", a.user, kind.Resource.GroupResource()))
+}
+
+func (a *access) review(ctx context.Context, attributes authorizationv1.ResourceAttributes, since time.Time) (bool, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if known, ok := a.reviews[attributes]; ok && known.at.After(since) {
+		return known.allowed, nil
+	}
+	asked := time.Now()
+	answer, err := a.agent.Typed.AuthorizationV1().SubjectAccessReviews().Create(ctx, &authorizationv1.SubjectAccessReview{
+		Spec: authorizationv1.SubjectAccessReviewSpec{User: a.user, Groups: a.groups, ResourceAttributes: &attributes},
+	}, metav1.CreateOptions{})
+	if err != nil {
+		return false, fmt.Errorf("asking what %s may read: %w", a.user, err)
+	}
+	a.reviews[attributes] = review{answer.Status.Allowed, asked}
+	return answer.Status.Allowed, nil
+}
+
+func (e *Engine) mayRead(kind kube.Kind, key object.Key) error {
+	return e.access.mayRead(e.ctx, kind, key, time.Now().Add(-reviewLife))
+}
+
+func (e *Engine) resource(kind kube.Kind, key object.Key) dynamic.ResourceInterface {
+	return e.access.cluster.Dynamic.Resource(kind.Resource).Namespace(key.Namespace)
+}
+
+// cached returns an object from the watch. A miss proves nothing, because the object may only lack the label.
+func (e *Engine) cached(kind kube.Kind, key object.Key) (cached *live, watched bool, err error) {
+	if err := e.mayRead(kind, key); err != nil {
+		return nil, false, err
+	}
+	w := e.watch(e.objectWatchID(kind, key.Namespace))
+	if w == nil {
+		return nil, false, nil
+	}
+	return w.informer.Get(key.Namespace, key.Name), true, nil
+}
+
+// read returns an object, or nil if the server says that there is none.
+func (e *Engine) read(kind kube.Kind, key object.Key) (*live, error) {
+	if cached, _, err := e.cached(kind, key); cached != nil || err != nil {
+		return cached, err
+	}
+	return e.fetch(kind, key)
+}
+
+func (e *Engine) fetch(kind kube.Kind, key object.Key) (*live, error) {
+	content, err := e.resource(kind, key).Get(e.ctx, key.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return newLive(content, kind), nil
+}

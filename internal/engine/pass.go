@@ -1,0 +1,233 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/syncd-dev/syncd/internal/view"
+	"github.com/syncd-dev/syncd/pkg/object"
+	"github.com/syncd-dev/syncd/pkg/prune"
+)
+
+// failedPassesBeforeHooks keeps a passing error from setting off the SyncFail hooks.
+const failedPassesBeforeHooks = 2
+
+// pass takes a commit as far as it can go now.
+type pass struct {
+	*rollout
+	ctx      context.Context
+	settings *Settings
+	declared *declaration
+	hooks    *hookRun
+	// removed are the entries that the commit does not declare.
+	removed []prune.Entry
+
+	// retry asks for another pass after a back-off, and next for one at a time.
+	retry bool
+	next  time.Time
+
+	progress Progress
+
+	mu       sync.Mutex // guards what parallel writes report
+	failures []string
+	held     []string
+	requests []prune.Request
+}
+
+// halt ends a pass early.
+type halt struct {
+	phase           Phase
+	reason, message string
+}
+
+func (h *halt) Error() string { return h.message }
+
+func (p *pass) waitFor(cause trigger) { p.engine.waitsFor.Or(uint32(cause)) }
+
+func (p *pass) againAt(at time.Time) {
+	if p.next.IsZero() || at.Before(p.next) {
+		p.next = at
+	}
+}
+
+// overdue reports whether a wait has lasted longer than a limit, and otherwise has a pass follow when it will have.
+func (p *pass) overdue(wait string, limit time.Duration) bool {
+	if p.since[wait].IsZero() {
+		p.since[wait] = time.Now()
+	}
+	deadline := p.since[wait].Add(limit)
+	if time.Now().Before(deadline) {
+		p.againAt(deadline)
+		return false
+	}
+	return true
+}
+
+func (p *pass) run() Progress {
+	e := p.engine
+	p.progress = Progress{Commit: p.commit, Phase: Applied, Reason: "Applied"}
+	err := p.advance()
+	if p.ctx.Err() != nil {
+		return Progress{}
+	}
+	if p.declared != nil && !e.config.Observe {
+		p.afterwards(err)
+		if saveErr := e.inventory.Save(e.ctx); saveErr != nil && err == nil {
+			err = saveErr
+		} else if saveErr != nil {
+			p.retry = true
+		}
+	}
+	var halted *halt
+	var twice *definedTwice
+	switch {
+	case err == nil:
+	case errors.As(err, &halted):
+		p.progress.Phase, p.progress.Reason, p.progress.Message = halted.phase, halted.reason, halted.message
+	case errors.As(err, &twice):
+		p.progress.Phase, p.progress.Reason, p.progress.Message = Failed, ReasonRenderFailed, err.Error()
+	default:
+		p.progress.Phase, p.progress.Reason, p.progress.Message = Failed, ReasonClusterError, e.safe(brief(err))
+		p.retry = true
+	}
+	if p.progress.Failures = p.failures[:min(len(p.failures), listed)]; p.progress.Phase == Failed && len(p.failures) == 0 {
+		p.progress.Failures = []string{p.progress.Message}
+	}
+	return p.progress
+}
+
+func (p *pass) advance() error {
+	e := p.engine
+	previous := e.declared.Load()
+	d, err := e.declare(p.commit)
+	if err != nil {
+		return err
+	}
+	p.progress.Objects, p.progress.HooksNotRun = len(d.objects), hooksNotRun(d)
+	if d.unresolved {
+		p.waitFor(onKinds)
+	}
+	if e.config.Observe {
+		return p.observe(d)
+	}
+	if p.settings.drift.suspend {
+		return &halt{Waiting, ReasonSuspended, "suspended; `syncd resume` goes on"}
+	}
+	if err := p.reserve(d, previous); err != nil {
+		return err
+	}
+	p.declared = d
+	pending, err := e.activate(p.ctx, d.objects)
+	if err != nil {
+		return err
+	}
+	if len(pending) > 0 || p.hooks.due() {
+		err = p.apply(pending)
+	} else {
+		p.retireRemoved()
+	}
+	if err != nil {
+		return err
+	}
+	e.inventory.UpdateHeader(func(header *prune.Header) {
+		if !d.Teardown && (header.Applied.Digest != d.digest || header.Applied.Recipe != d.Recipe) {
+			header.Applied = prune.Applied{Digest: d.digest, Revision: d.Revision, Recipe: d.Recipe}
+		}
+	})
+	if len(p.removed) == 0 {
+		p.progress.Pruned = true
+		e.releaseUnused(false)
+		return nil
+	}
+	// Once it is stored as applied, no restart enforces the commit before it and brings back what is pruned.
+	if err := e.inventory.Save(e.ctx); err != nil {
+		return err
+	}
+	return p.prune()
+}
+
+// afterwards does what is owed even when a commit has stopped short.
+func (p *pass) afterwards(stopped error) {
+	var halted *halt
+	if !errors.As(stopped, &halted) {
+		return
+	}
+	if len(p.removed) > 0 && p.engine.paused(object.Key{}) == nil {
+		// Two Syncs that swap objects would otherwise wait for each other.
+		p.handOver(p.locate(p.removed))
+	}
+	p.askApproval(p.requests)
+	if halted.phase == Failed && (halted.reason != reasonApplyFailed || p.attempts >= failedPassesBeforeHooks) {
+		if err := p.hooks.run(onFailure, 0); errors.As(err, &halted) && halted.phase == Failed {
+			p.failures = append(p.failures, halted.message)
+		}
+	}
+}
+
+func (p *pass) observe(d *declaration) error {
+	e := p.engine
+	for _, t := range d.objects {
+		e.inventory.Add(prune.Entry{Key: t.key})
+	}
+	for _, entry := range e.inventory.Select(func(entry *prune.Entry) bool { return !d.enforces(entry.Key) }) {
+		e.forget(entry.Key)
+	}
+	e.config.Book.Keep(d.enforces)
+	unusable, err := e.activate(p.ctx, d.objects)
+	if err != nil {
+		return err
+	}
+	e.releaseUnused(false)
+	for _, t := range unusable {
+		p.fail(t, t.err)
+	}
+	p.progress.Reason, p.progress.Pruned = "Observed", true
+	return p.failed()
+}
+
+func (d *declaration) enforces(key object.Key) bool {
+	t := d.byKey[key]
+	return t != nil && !t.skip && t.hook == nil
+}
+
+// fail notes the failure of one object. It is safe for concurrent use.
+func (p *pass) fail(t *target, err error) {
+	message := p.engine.describe(t, err)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	var approval *needsApproval
+	var taken *claimed
+	switch {
+	case errors.Is(err, errHeld), errors.Is(err, errSuspended):
+		p.held = append(p.held, message)
+		if hold, held := p.settings.hold(t.key); held {
+			p.againAt(hold.Until.Time)
+		}
+		return
+	case errors.As(err, &approval):
+		p.requests = append(p.requests, approval.request)
+	case errors.As(err, &taken):
+		p.waitFor(onPeers)
+		p.retry = true
+	case t.err == nil || t.kind == nil:
+		p.retry = true
+	}
+	p.failures = append(p.failures, message)
+}
+
+// failed ends the pass if any object has failed.
+func (p *pass) failed() error {
+	if len(p.failures) == 0 {
+		return nil
+	}
+	slices.Sort(p.failures)
+	message := p.failures[0]
+	if len(p.failures) > 1 {
+		message = fmt.Sprintf("%s failed; the first is %s", view.Count(len(p.failures), "object"), message)
+	}
+	return &halt{Failed, reasonApplyFailed, message}
+}

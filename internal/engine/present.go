@@ -1,0 +1,173 @@
+package engine
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
+	"github.com/syncd-dev/syncd/pkg/apply"
+)
+
+// present repairs what may be repaired of an existing object, and reports the rest.
+func (x *examination) present() error {
+	e, t := x.engine, x.target
+	reportScope := addedFieldsToo
+	if x.settings.drift.added == v1alpha1.AddedIgnore {
+		reportScope = declaredFields
+	}
+	if t.createOnly {
+		reportScope = marksOnly
+	}
+	u, err := e.plan(t, x.live, reportScope)
+	if err != nil {
+		return err
+	}
+	wasAutoscaled := x.slot.memory.autoscaled
+	x.slot.memory.autoscaled = e.autoscaled(t)
+	if x.informed = u.Empty() || e.config.Observe && t.createOnly; x.informed {
+		return nil
+	}
+	if x.repairs() && exempted(u.content) {
+		x.stays = outcome{state: v1alpha1.StateOpen, message: "it is marked " + fluxReconcile + ": disabled"}
+	}
+	if repaired, err := x.repair(u, wasAutoscaled); err != nil {
+		return err
+	} else if repaired {
+		if u, err = e.plan(t, x.live, reportScope); err != nil {
+			return err
+		}
+	}
+	return x.report(u)
+}
+
+// repair writes as much of an update as the Sync's mode allows, and reports whether it sent anything.
+func (x *examination) repair(whole *update, wasAutoscaled bool) (bool, error) {
+	e := x.engine
+	mayWrite := !e.config.Observe && e.paused(x.target.key) == nil && x.stays.state != v1alpha1.StateContested
+	if !mayWrite {
+		return false, nil
+	}
+	removesAdded := x.repairs() && x.settings.drift.added == v1alpha1.AddedRemove
+	hasAdded := slices.ContainsFunc(whole.Changes, func(change apply.Change) bool { return change.Added })
+	if removesAdded && hasAdded {
+		// An added field that cannot be removed must not stop the repair of the declared ones.
+		if err := x.write(whole, false); !apierrors.IsInvalid(err) {
+			return true, err
+		}
+		x.findings = nil
+	}
+	u, err := whole, error(nil)
+	if hasAdded {
+		if u, err = e.plan(x.target, x.live, declaredFields); err != nil {
+			return false, err
+		}
+	}
+	// Neither syncd's own write nor what an autoscaler left behind is anyone's drift.
+	blameless := !exempted(u.content) && u.UndoesOwnWrite() ||
+		x.repairs() && wasAutoscaled && len(u.Changes) == 1 && u.Changes[0].Path.HasPrefix(replicasPath)
+	if !x.repairs() && !blameless {
+		// Drift stays, but without its marks the object could not be watched.
+		if u, err = e.plan(x.target, x.live, marksOnly); err != nil {
+			return false, err
+		}
+	}
+	if u.Empty() {
+		return false, nil
+	}
+	return true, x.write(u, blameless)
+}
+
+func (x *examination) write(u *update, blameless bool) error {
+	e, t := x.engine, x.target
+	result, err := u.write()
+	if errors.Is(err, errStale) {
+		return err
+	}
+	changes := result.confirmed
+	if err != nil {
+		changes = u.Likely()
+	}
+	if !blameless {
+		x.findings = append(x.findings, e.modified(t, u, changes, x.sightings, outcomeOfRepair(err))...)
+	}
+	if x.informed = true; err != nil {
+		return err
+	}
+	x.live = result.live
+	if result.changed {
+		x.countRepair()
+		e.config.OnAction(t.key, Repaired)
+	}
+	if u.scope == marksOnly {
+		return nil
+	}
+	return u.learn(result.content)
+}
+
+// answer is what a dry run said about a set of changes.
+type answer struct {
+	asked       string
+	real        []string // the fingerprints of the changes that are drift
+	unconfirmed bool
+}
+
+// report finds out which of the remaining changes are real, without making them.
+func (x *examination) report(u *update) error {
+	e := x.engine
+	result := x.stays
+	if x.repairs() {
+		result = outcome{state: v1alpha1.StateOpen, message: "it was added by hand; put it into Git, remove it, or set drift.added: Remove"}
+	}
+	x.informed = true
+	if len(u.Changes) == 0 {
+		return nil
+	}
+	var changes []apply.Change
+	var err error
+	if result.state == v1alpha1.StateContested {
+		changes = u.Likely() // a dry run for each of the other writer's changes would be no back-off
+	} else if changes, result.unconfirmed, err = x.confirm(u); errors.Is(err, errStale) {
+		return err
+	}
+	x.findings = append(x.findings, e.modified(x.target, u, changes, x.sightings, result)...)
+	return err
+}
+
+// confirm asks by a dry run, and never twice about the same changes. Where the server will not say, it guesses.
+func (x *examination) confirm(u *update) (changes []apply.Change, unconfirmed bool, err error) {
+	e, memory := x.engine, &x.slot.memory
+	asked := e.fingerprints(u.Changes)
+	if last := memory.lastAnswer; last != nil && last.asked == strings.Join(asked, "") {
+		return slices.DeleteFunc(slices.Clone(u.Changes), func(change apply.Change) bool {
+			return !slices.Contains(last.real, e.fingerprint(change))
+		}), last.unconfirmed, nil
+	}
+	planned, likely := u.Changes, u.Likely()
+	dryRun, err := u.send(true)
+	u.Changes = planned // a dry run may have cleared more, which nobody changed
+	switch {
+	case errors.Is(err, errStale):
+		return nil, false, err
+	case err == nil:
+		changes = u.Confirmed(dryRun.Object)
+		// From now on the accepted changes are left out, so only the real ones are asked about.
+		asked, err = e.fingerprints(changes), u.learn(dryRun.Object)
+	case refusedForGood(err):
+		changes, unconfirmed, err = likely, !errors.Is(err, apply.ErrImmutable), nil
+	default:
+		return likely, true, err
+	}
+	memory.lastAnswer = &answer{asked: strings.Join(asked, ""), real: e.fingerprints(changes), unconfirmed: unconfirmed}
+	return changes, unconfirmed, err
+}
+
+func (e *Engine) fingerprints(changes []apply.Change) []string {
+	prints := make([]string, len(changes))
+	for i, change := range changes {
+		prints[i] = e.fingerprint(change)
+	}
+	return prints
+}

@@ -1,0 +1,104 @@
+package engine
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/syncd-dev/syncd/pkg/prune"
+)
+
+// reserve brings the inventory up to a commit before anything is written: it enters the new objects, so that none can
+// be orphaned, and marks the removed ones while the inventory still has its old size.
+func (p *pass) reserve(d, previous *declaration) error {
+	e := p.engine
+	lost := e.inventoryLost() && !e.rebuilt.Load()
+	if lost {
+		if err := e.rebuild(p.ctx, d); err != nil {
+			return err
+		}
+	}
+	// With no inventory there is only the status to say that Jobs and hooks have had their turn.
+	ranAlready := lost && d.Revision == e.config.AppliedRevision
+	var err error
+	if p.hooks, err = p.planHooks(d, ranAlready); err != nil {
+		return err
+	}
+	declaredAt := e.Applied().Revision
+	if previous != nil && previous.Revision != d.Revision {
+		declaredAt = previous.Revision
+	}
+	p.markRemoved(d, cmp.Or(declaredAt, d.Revision))
+	for _, t := range slices.Concat(d.objects, p.hooks.targets) {
+		if _, known := e.inventory.Get(t.key); known || t.kind == nil || t.key.Name == "" || e.mayRead(*t.kind, t.key) != nil {
+			continue
+		}
+		entry := prune.Entry{Key: t.key, Resource: t.resourceName(), Wave: t.wave, Hook: t.hook != nil, Keep: t.keep}
+		if ranAlready && t.expires && t.hook == nil {
+			entry.Manifest = t.hash
+		}
+		e.inventory.Add(entry)
+	}
+	e.rebuilt.Store(true)
+	return e.inventory.Save(e.ctx)
+}
+
+func (p *pass) markRemoved(d *declaration, declaredAt string) {
+	e := p.engine
+	total := 0
+	var back []prune.Entry
+	p.removed = e.inventory.Select(func(entry *prune.Entry) bool {
+		if !entry.Hook {
+			total++
+		}
+		declared := d.byKey[entry.Key] != nil || entry.Hook && p.hooks.has(entry.Key)
+		if declared && (entry.Deletion.DeclaredAt != "" || entry.Recovered && entry.Manifest != "") {
+			back = append(back, *entry)
+		}
+		return !declared
+	})
+	// A large removal stays one while its objects go, unless Git takes part of it back.
+	reconsider := slices.ContainsFunc(back, func(entry prune.Entry) bool { return entry.Deletion.Mass != "" })
+	for _, entry := range back {
+		e.inventory.Update(entry.Key, func(entry *prune.Entry) { entry.Deletion, entry.Recovered = prune.Deletion{}, false })
+	}
+	mass := p.mass(d, total)
+	now := time.Now().UnixNano()
+	for i := range p.removed {
+		e.inventory.Update(p.removed[i].Key, func(entry *prune.Entry) {
+			if entry.Deletion.DeclaredAt == "" {
+				entry.Deletion = prune.Deletion{Since: now, DeclaredAt: cmp.Or(declaredAt, "unknown")}
+			}
+			if !entry.Hook && (entry.Deletion.Mass == "" || reconsider) {
+				entry.Deletion.Mass = mass
+			}
+			p.removed[i] = *entry
+		})
+	}
+}
+
+func (p *pass) mass(d *declaration, total int) string {
+	if len(d.Objects) == 0 && !d.Teardown {
+		return "the render is empty"
+	}
+	lacking := 0
+	for _, entry := range p.removed {
+		if !entry.Hook && entry.Deletion.Approved == "" {
+			lacking++
+		}
+	}
+	return p.settings.limits.Mass(lacking, total)
+}
+
+// retireRemoved stops repairing what the commit does not enforce, so that nothing being pruned comes back.
+func (p *pass) retireRemoved() {
+	e := p.engine
+	e.config.Book.Keep(p.declared.enforces)
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for key, s := range e.slots {
+		if s.target != nil && !p.declared.enforces(key) {
+			e.retire(s)
+		}
+	}
+}

@@ -1,0 +1,214 @@
+package engine
+
+import (
+	"sync"
+	"time"
+
+	"github.com/syncd-dev/syncd/internal/health"
+	"github.com/syncd-dev/syncd/internal/kube"
+	"github.com/syncd-dev/syncd/pkg/drift"
+	"github.com/syncd-dev/syncd/pkg/object"
+	"github.com/syncd-dev/syncd/pkg/prune"
+)
+
+// maxSightings bounds the writes that are remembered until the object is examined.
+const maxSightings = 8
+
+// slot is the state of one object that is declared, or in the inventory.
+type slot struct {
+	engine *Engine
+	key    object.Key
+
+	// work is held while the object is read and written. It guards memory.
+	work   sync.Mutex
+	memory slotMemory
+
+	// The rest is guarded by the engine's mutex.
+	kind   *kube.Kind
+	target *target // the manifest in force; nil while the object is not enforced
+	// checked is the digest of the last live state that needs no more work, or 0.
+	checked uint64
+	// epoch rises whenever the rules change, so that an examination under way does not count.
+	epoch     uint32
+	postponed bool // an examination found the slot busy
+	sightings []drift.Sighting
+	deletion  *drift.Sighting
+}
+
+type slotMemory struct {
+	fight      *drift.Fight
+	lastAnswer *answer
+	autoscaled bool
+}
+
+// slot returns the slot of an object, making it if need be. The caller holds the engine's mutex.
+func (e *Engine) slot(key object.Key, kind *kube.Kind) *slot {
+	s := e.slots[key]
+	if s == nil {
+		s = &slot{engine: e, key: key}
+		if !e.closed {
+			e.slots[key] = s
+			e.hub.addSlot(s)
+		}
+	}
+	if kind != nil && s.target == nil {
+		s.kind = kind
+	}
+	return s
+}
+
+// lock returns the slot of an object once nobody else works on it.
+func (e *Engine) lock(key object.Key, kind *kube.Kind) *slot {
+	e.mu.Lock()
+	s := e.slot(key, kind)
+	e.mu.Unlock()
+	s.work.Lock()
+	return s
+}
+
+func (s *slot) unlock() {
+	e := s.engine
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	s.work.Unlock()
+	if s.postponed {
+		s.postponed = false
+		e.hub.queue.Add(s)
+	}
+}
+
+// examineUnlessBusy never has a repair worker wait behind a slow write.
+func (e *Engine) examineUnlessBusy(s *slot) error {
+	if !e.enter() {
+		return nil
+	}
+	defer e.working.Done()
+	e.mu.Lock()
+	free := s.work.TryLock()
+	s.postponed = !free
+	e.mu.Unlock()
+	if !free {
+		return nil
+	}
+	defer s.unlock()
+	return e.examine(s)
+}
+
+// enforce puts a manifest in force. The caller holds the engine's mutex.
+func (e *Engine) enforce(s *slot, t *target) {
+	if s.target == nil {
+		e.summary.unhealthy[s] = health.Health{Message: "it has not been checked yet"}
+	}
+	s.target, s.kind, s.checked = t, t.kind, 0
+	s.epoch++
+}
+
+// retire stops enforcing an object. The caller holds the engine's mutex.
+func (e *Engine) retire(s *slot) {
+	s.target, s.sightings, s.deletion = nil, nil, nil
+	s.epoch++
+	e.summary.drop(s)
+	e.config.Book.Record(s.key, nil)
+}
+
+// forget drops an object from the inventory.
+func (e *Engine) forget(key object.Key) {
+	e.inventory.Forget(key)
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if s := e.slots[key]; s != nil {
+		e.retire(s)
+		delete(e.slots, key)
+		e.hub.removeSlot(s)
+	}
+}
+
+// recheck has the chosen objects examined even though they have not changed.
+func (e *Engine) recheck(chosen func(*slot) bool) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, s := range e.slots {
+		if chosen(s) {
+			e.recheckSlot(s)
+		}
+	}
+}
+
+func (e *Engine) recheckSlot(s *slot) {
+	if s.target != nil {
+		s.checked = 0
+		s.epoch++
+		e.hub.queue.Add(s)
+	}
+}
+
+// retryFailedRepairs cuts their back-off short, for when a missing namespace or kind may have appeared.
+func (e *Engine) retryFailedRepairs() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for s := range e.summary.failures {
+		e.hub.queue.Add(s)
+	}
+}
+
+// onEvent only takes notes and queues the slot. A change of status alone is dropped here, unless it changes health.
+func (e *Engine) onEvent(id watchID, s *slot, event drift.Event[live]) {
+	old, next := event.Old, event.New
+	edited := old == nil || next == nil || old.Digest != next.Digest
+	if !edited && old.health.Like(next.health) {
+		return
+	}
+	e.mu.Lock()
+	t, mine := s.target, e.watches[id] != nil && (s.kind == nil || *s.kind == id.kind)
+	if t != nil && mine && edited && event.Witnessed {
+		s.sight(event)
+	}
+	e.mu.Unlock()
+	switch {
+	case !mine:
+	case t == nil:
+		e.objectsChanged()
+	default:
+		e.noteOutcome(t, event.Last)
+		e.hub.queue.Add(s)
+	}
+}
+
+func (s *slot) sight(event drift.Event[live]) {
+	before := event.Old
+	if before == nil && event.New == nil {
+		before = event.Last
+	}
+	if before == nil || before.deleting() {
+		return
+	}
+	sighting := drift.Sighting{At: time.Now(), Before: &before.Object}
+	if event.New == nil || event.New.deleting() {
+		s.deletion = &sighting
+		return
+	}
+	sighting.After = &event.New.Object
+	s.sightings = append(s.sightings[max(0, len(s.sightings)-maxSightings+1):], sighting)
+}
+
+func outcomeOf(cached *live) prune.Outcome {
+	switch cached.health.State {
+	case health.Completed:
+		return prune.Succeeded
+	case health.Failed:
+		return prune.Failed
+	default:
+		return ""
+	}
+}
+
+// noteOutcome remembers that a Job has finished, so that it is not made again once it is gone.
+func (e *Engine) noteOutcome(t *target, last *live) {
+	if outcome := outcomeOf(last); t.isJob() && outcome != "" {
+		e.note(t.key, func(entry *prune.Entry) {
+			if entry.UID == "" || entry.UID == last.UID {
+				entry.Outcome = outcome
+			}
+		})
+	}
+}

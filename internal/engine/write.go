@@ -1,0 +1,208 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/syncd-dev/syncd/pkg/apply"
+	"github.com/syncd-dev/syncd/pkg/object"
+	"github.com/syncd-dev/syncd/pkg/prune"
+)
+
+// maxRaces bounds how often one write is tried again at once because the object changed under it.
+const maxRaces = 8
+
+// errStale matches a write that lost a race with another writer.
+var errStale = errors.New("it keeps changing while syncd writes it")
+
+// untilCurrent runs a step on an object, and on a fresh copy for as long as it proves stale.
+func (e *Engine) untilCurrent(t *target, current *live, step func(*live) error) error {
+	for attempt := 1; ; attempt++ {
+		err := step(current)
+		if !errors.Is(err, errStale) || attempt == maxRaces {
+			return err
+		}
+		if current, err = e.fetch(*t.kind, t.key); err != nil {
+			return err
+		}
+	}
+}
+
+func (e *Engine) manifest(t *target) (apply.Manifest, error) {
+	schema, err := e.hub.schemas.For(e.ctx, t.kind.Resource, t.kind.Kind)
+	return apply.Manifest{Key: t.key, Sync: e.config.Sync, JSON: t.source.JSON, Schema: schema, StatusSubresource: t.kind.Status}, err
+}
+
+// scope says which fields an update is about.
+type scope int
+
+const (
+	declaredFields scope = iota
+	addedFieldsToo
+	marksOnly
+)
+
+// update is a plan for one live object, with what it takes to send it and to learn from the answer.
+type update struct {
+	*apply.Plan
+	engine   *Engine
+	target   *target
+	manifest apply.Manifest
+	policy   apply.Policy
+	scope    scope
+	live     *live
+	content  map[string]any
+	accepted []string
+}
+
+// plan makes no request, once the kind's schema is known.
+func (e *Engine) plan(t *target, current *live, scope scope) (*update, error) {
+	manifest, err := e.manifest(t)
+	if err != nil {
+		return nil, err
+	}
+	entry, _ := e.inventory.Get(t.key)
+	u := &update{engine: e, target: t, manifest: manifest, scope: scope, live: current, content: current.Content(), accepted: entry.Accepted}
+	u.policy = apply.Policy{Ignore: e.ignores(t, u.content), TwoWay: e.config.Observe, MarksOnly: scope == marksOnly}
+	if scope == addedFieldsToo {
+		u.policy.HandTools = e.hub.config.HandTools
+	}
+	if len(u.accepted) > 0 {
+		u.policy.Accepted = func(change apply.Change) bool { return slices.Contains(u.accepted, e.fingerprint(change)) }
+	}
+	u.Plan, err = apply.NewPlan(manifest, u.content, u.policy)
+	return u, err
+}
+
+func (e *Engine) fingerprint(change apply.Change) string {
+	return e.inventory.Hash([]byte(change.Fingerprint()))
+}
+
+// send returns the server's answer, or the live object if there is nothing to send.
+func (u *update) send(dryRun bool) (*unstructured.Unstructured, error) {
+	if u.Empty() {
+		return &unstructured.Unstructured{Object: u.content}, nil
+	}
+	answer, err := u.Send(u.engine.ctx, u.engine.resource(*u.target.kind, u.target.key), dryRun)
+	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
+		return nil, errStale
+	}
+	return answer, u.target.masked(err, u.content)
+}
+
+// written is what a real write led to.
+type written struct {
+	live    *live
+	content map[string]any
+	// confirmed are the changes that made a difference.
+	confirmed []apply.Change
+	changed   bool
+}
+
+// write is the one way in which a commit or a repair updates an object.
+func (u *update) write() (written, error) {
+	answer, err := u.send(false)
+	if err != nil {
+		return written{}, err
+	}
+	result := written{live: u.live, content: answer.Object, changed: answer.GetResourceVersion() != u.live.ResourceVersion}
+	if result.changed {
+		result.live, result.confirmed = u.engine.wrote(u.target, answer), u.Confirmed(answer.Object)
+	}
+	return result, nil
+}
+
+// wrote caches an answer, so that its echo is dropped and no later read goes back in time.
+func (e *Engine) wrote(t *target, answer *unstructured.Unstructured) *live {
+	result := newLive(answer, *t.kind)
+	if w := e.watch(e.objectWatchID(*t.kind, t.key.Namespace)); w != nil && answer.GetLabels()[object.ManagedLabel] != "" {
+		w.informer.Wrote(answer, result)
+	}
+	if isCRD(t.key) {
+		_, group, _ := strings.Cut(t.key.Name, ".")
+		e.hub.KindsChanged(group)
+	} else if isNamespace(t.key) {
+		e.retryFailedRepairs()
+	}
+	return result
+}
+
+// accept remembers how the server's answer differs from the manifest: those are defaults and rewrites, and are never
+// asked about again. Added fields count only if their removal was asked for. It reports whether others are left.
+func (e *Engine) accept(t *target, answer map[string]any, addedToo bool) (accepted []string, addedLeft bool, err error) {
+	manifest, err := e.manifest(t)
+	if err != nil {
+		return nil, false, err
+	}
+	rest, err := apply.NewPlan(manifest, answer, apply.Policy{Ignore: e.ignores(t, answer), TwoWay: e.config.Observe, HandTools: e.hub.config.HandTools})
+	if err != nil {
+		return nil, false, err
+	}
+	entry, _ := e.inventory.Get(t.key)
+	for _, change := range rest.Changes {
+		if print := e.fingerprint(change); !change.Added || addedToo || slices.Contains(entry.Accepted, print) {
+			accepted = append(accepted, print)
+		} else {
+			addedLeft = true
+		}
+	}
+	return accepted, addedLeft, nil
+}
+
+// learn is accept outside a commit.
+func (u *update) learn(answer map[string]any) error {
+	accepted, _, err := u.engine.accept(u.target, answer, u.scope == addedFieldsToo)
+	if err == nil {
+		u.engine.note(u.target.key, func(entry *prune.Entry) { entry.Accepted = accepted })
+	}
+	return err
+}
+
+// create makes an object, and first the Sync's default namespace if that is what is missing.
+func (e *Engine) create(t *target) (written, error) {
+	manifest, err := e.manifest(t)
+	if err != nil {
+		return written{}, err
+	}
+	answer, err := apply.Create(e.ctx, e.resource(*t.kind, t.key), manifest, false)
+	if namespaceMissing(err) {
+		if err = e.createNamespace(t.key.Namespace); err == nil {
+			answer, err = apply.Create(e.ctx, e.resource(*t.kind, t.key), manifest, false)
+		}
+	}
+	if apierrors.IsAlreadyExists(err) {
+		return written{}, errStale
+	}
+	if err != nil {
+		return written{}, t.masked(err, nil)
+	}
+	return written{live: e.wrote(t, answer), content: answer.Object, changed: true}, nil
+}
+
+func namespaceMissing(err error) bool {
+	var status apierrors.APIStatus
+	return apierrors.IsNotFound(err) && errors.As(err, &status) && status.Status().Details != nil && status.Status().Details.Kind == "namespaces"
+}
+
+func (e *Engine) createNamespace(name string) error {
+	d := e.declared.Load()
+	if d.byKey[object.Key{Kind: "Namespace", Name: name}] != nil {
+		return fmt.Errorf("its namespace %s does not exist yet", name)
+	}
+	if name != d.DefaultNamespace {
+		return fmt.Errorf("its namespace %s does not exist; declare it in Git, or make it the default namespace", name)
+	}
+	_, err := e.access.cluster.Typed.CoreV1().Namespaces().Create(e.ctx,
+		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{FieldManager: object.FieldManager})
+	if err != nil && !apierrors.IsAlreadyExists(err) {
+		return fmt.Errorf("creating its namespace %s: %w", name, err)
+	}
+	return nil
+}

@@ -1,0 +1,103 @@
+package kube
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+)
+
+// requestTimeout is above the 30 s that an admission webhook may take.
+const requestTimeout = 40 * time.Second
+
+// Cluster is one identity's clients.
+type Cluster struct {
+	Dynamic  dynamic.Interface
+	Metadata metadata.Interface
+	Typed    kubernetes.Interface
+
+	config *rest.Config
+}
+
+// Connect makes no request. The clients have no rate limit of their own: callers bound their concurrency, and the
+// server's 429s push back.
+func Connect(config *rest.Config) (*Cluster, error) {
+	config = rest.CopyConfig(config)
+	config.QPS = -1
+	config.Timeout = 0                        // it would cut watches
+	config.WarningHandler = rest.NoWarnings{} // warnings can quote values
+	config.DisableCompression = true
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return deadline{next} })
+	return connect(config)
+}
+
+func connect(config *rest.Config) (*Cluster, error) {
+	client, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, fmt.Errorf("setting up the connection to %s: %w", config.Host, err)
+	}
+	c := &Cluster{config: config}
+	if c.Dynamic, err = dynamic.NewForConfigAndClient(config, client); err != nil {
+		return nil, err
+	}
+	if c.Metadata, err = metadata.NewForConfigAndClient(config, client); err != nil {
+		return nil, err
+	}
+	c.Typed, err = kubernetes.NewForConfigAndClient(config, client)
+	return c, err
+}
+
+// As returns clients that act as a user.
+func (c *Cluster) As(user string) (*Cluster, error) {
+	config := rest.CopyConfig(c.config)
+	config.Impersonate = rest.ImpersonationConfig{UserName: user}
+	return connect(config)
+}
+
+// Reach checks that the API server answers and accepts the credentials.
+func (c *Cluster) Reach(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
+	defer cancel()
+	err := c.Typed.Discovery().RESTClient().Get().AbsPath("/version").Do(ctx).Error()
+	switch {
+	case err == nil:
+		return nil
+	case apierrors.IsUnauthorized(err):
+		return fmt.Errorf("the cluster at %s refuses the credentials; log in again, or check KUBECONFIG and --context", c.config.Host)
+	}
+	return fmt.Errorf("cannot reach the cluster at %s: %w; check KUBECONFIG and --context", c.config.Host, err)
+}
+
+// deadline bounds every request but watches.
+type deadline struct{ next http.RoundTripper }
+
+func (d deadline) RoundTrip(request *http.Request) (*http.Response, error) {
+	if request.URL.Query().Get("watch") == "true" {
+		return d.next.RoundTrip(request)
+	}
+	ctx, cancel := context.WithTimeout(request.Context(), requestTimeout)
+	response, err := d.next.RoundTrip(request.WithContext(ctx))
+	if err != nil {
+		cancel()
+		return nil, err
+	}
+	response.Body = cancelOnClose{response.Body, cancel}
+	return response, nil
+}
+
+type cancelOnClose struct {
+	io.ReadCloser
+	cancel context.CancelFunc
+}
+
+func (c cancelOnClose) Close() error {
+	defer c.cancel()
+	return c.ReadCloser.Close()
+}

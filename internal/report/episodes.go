@@ -1,0 +1,184 @@
+package report
+
+import (
+	"bytes"
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
+)
+
+const (
+	maxEpisodes = 10
+	maxFields   = 50
+	// maxEpisodeBytes keeps a report of maxEpisodes far below the size that etcd takes.
+	maxEpisodeBytes = 32 << 10
+	summaryFields   = 3
+)
+
+// Finding is the drift that one write caused in one object, and what has become of it.
+type Finding struct {
+	Episode v1alpha1.Episode
+	// Witnessed says that the write was seen just now, so that it is new even if it repeats an open episode.
+	Witnessed bool
+	// UID and From identify the write for the attribution webhook.
+	UID  types.UID
+	From string
+}
+
+// Differs reports whether the object still differs from Git.
+func (f Finding) Differs() bool { return Differs(f.Episode) }
+
+// Differs is false for an episode that is over, and for a hold on an object that has not drifted.
+func Differs(episode v1alpha1.Episode) bool { return !episode.State.Closed() && !isBareHold(episode) }
+
+func isBareHold(episode v1alpha1.Episode) bool {
+	return episode.Type == v1alpha1.DriftModified && len(episode.Fields) == 0
+}
+
+func sameField(a, b v1alpha1.FieldChange) bool {
+	return a.Path == b.Path && a.Change == b.Change && bytes.Equal(a.Git, b.Git) && bytes.Equal(a.Live, b.Live)
+}
+
+func samePath(a, b v1alpha1.FieldChange) bool { return a.Path == b.Path }
+
+// merge brings a report up to findings, which are all of its object's drift at a time. It returns the episodes that
+// are new or have another state.
+func merge(report *v1alpha1.DriftReport, findings []Finding, now time.Time) (changed []v1alpha1.Episode) {
+	findings = slices.Clone(findings)
+	for i := range findings {
+		capFields(&findings[i].Episode)
+	}
+	for i := range report.Episodes {
+		if episode := &report.Episodes[i]; !episode.State.Closed() {
+			before := *episode
+			if findings = follow(episode, findings, now); episode.State != before.State {
+				changed = append(changed, *episode)
+			}
+		}
+	}
+	for _, finding := range findings {
+		added := add(report, finding.Episode)
+		changed = append(slices.DeleteFunc(changed, func(other v1alpha1.Episode) bool { return other.ID == added.ID }), added)
+	}
+	// A hold that has turned into drift is not worth an episode of its own.
+	report.Episodes = slices.DeleteFunc(report.Episodes, func(episode v1alpha1.Episode) bool {
+		return isBareHold(episode) && episode.State.Closed() && episode.ResolvedAt != nil && episode.ResolvedAt.Time.Equal(now) && len(findings) > 0
+	})
+	for len(report.Episodes) > maxEpisodes {
+		oldest := len(report.Episodes) - 1
+		for i, episode := range report.Episodes {
+			if episode.State.Closed() {
+				oldest = i
+			}
+		}
+		report.Episodes = slices.Delete(report.Episodes, oldest, oldest+1)
+		report.DroppedEpisodes++
+	}
+	if len(report.Episodes) > 0 {
+		report.Summary = Summary(report.Episodes[0])
+	}
+	return changed
+}
+
+// follow updates an open episode from the findings that continue it, and returns what is left of those.
+func follow(episode *v1alpha1.Episode, findings []Finding, now time.Time) []Finding {
+	var still []v1alpha1.FieldChange
+	var latest *v1alpha1.Episode
+	var rest []Finding
+	for _, finding := range findings {
+		next := finding.Episode
+		if finding.Witnessed || (next.Type == v1alpha1.DriftModified) != (episode.Type == v1alpha1.DriftModified) || isBareHold(next) != isBareHold(*episode) {
+			rest = append(rest, finding)
+			continue
+		}
+		finding.Episode.Fields = nil
+		for _, field := range next.Fields {
+			if slices.ContainsFunc(episode.Fields, func(known v1alpha1.FieldChange) bool { return sameField(known, field) }) {
+				still = append(still, field)
+			} else {
+				finding.Episode.Fields = append(finding.Episode.Fields, field)
+			}
+		}
+		if continues := len(next.Fields) == 0 || len(finding.Episode.Fields) < len(next.Fields); continues && (latest == nil || latest.State.Closed()) {
+			latest = &next
+		}
+		if len(finding.Episode.Fields) > 0 {
+			rest = append(rest, finding)
+		}
+	}
+	if latest == nil {
+		episode.State, episode.ResolvedAt = v1alpha1.StateResolved, &metav1.MicroTime{Time: now}
+		if episode.HeldUntil == nil {
+			episode.Message = ""
+		}
+		return rest
+	}
+	episode.Fields, episode.State, episode.RepairedAt = still, latest.State, latest.RepairedAt
+	episode.Message, episode.HeldUntil, episode.Unconfirmed = latest.Message, latest.HeldUntil, latest.Unconfirmed
+	episode.Origin, episode.Generated = latest.Origin, latest.Generated
+	return rest
+}
+
+// add puts an episode on top, folding it into a recent one that it repeats.
+func add(report *v1alpha1.DriftReport, episode v1alpha1.Episode) v1alpha1.Episode {
+	episode.ID, episode.Count = strings.ToLower(rand.Text()[:10]), 1
+	// One write can leave two episodes, a repaired one and an open one, so the repeated one may be the second.
+	for i, earlier := range report.Episodes[:min(2, len(report.Episodes))] {
+		if repeats(episode, earlier) && (i == 0 || report.Episodes[0].At.Equal(&earlier.At) || report.Episodes[0].At.Equal(&episode.At)) {
+			episode.ID, episode.Count, episode.FirstAt = earlier.ID, earlier.Count+1, earlier.FirstAt
+			if episode.FirstAt == nil {
+				episode.FirstAt = earlier.At.DeepCopy()
+			}
+			report.Episodes = slices.Delete(report.Episodes, i, i+1)
+			break
+		}
+	}
+	report.Episodes = slices.Insert(report.Episodes, 0, episode)
+	return episode
+}
+
+// repeats needs the same values too, so that folding loses nothing, except in a fight.
+func repeats(episode, earlier v1alpha1.Episode) bool {
+	alike := sameField
+	if episode.State == v1alpha1.StateContested {
+		alike = samePath
+	}
+	return earlier.State.Closed() && !isBareHold(episode) && episode.Type == earlier.Type && episode.By == earlier.By &&
+		episode.User == earlier.User && slices.EqualFunc(episode.Fields, earlier.Fields, alike)
+}
+
+func capFields(episode *v1alpha1.Episode) {
+	size := 0
+	for i, field := range episode.Fields {
+		if size += len(field.Path) + len(field.Git) + len(field.Live); i == maxFields || size > maxEpisodeBytes && i > 0 {
+			episode.Fields, episode.DroppedFields = episode.Fields[:i:i], len(episode.Fields)-i
+			return
+		}
+	}
+}
+
+// Summary names what changed, in one line and without values.
+func Summary(episode v1alpha1.Episode) string {
+	if len(episode.Fields) == 0 {
+		if isBareHold(episode) {
+			return "(nothing)"
+		}
+		return "(" + strings.ToLower(string(episode.Type)) + ")"
+	}
+	var paths []string
+	for _, field := range episode.Fields[:min(len(episode.Fields), summaryFields)] {
+		paths = append(paths, field.Path)
+	}
+	summary := strings.Join(paths, ", ")
+	if more := len(episode.Fields) + episode.DroppedFields - len(paths); more > 0 {
+		summary += fmt.Sprintf(" and %d more", more)
+	}
+	return summary
+}

@@ -1,0 +1,83 @@
+package prune
+
+import (
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/syncd-dev/syncd/pkg/object"
+)
+
+// Entry is what a Sync remembers of one object. It is written before the object is created. Its JSON form is stored.
+type Entry struct {
+	Key object.Key `json:"-"`
+	// Resource is the API version and plural under which the object was applied, such as "v1/deployments".
+	Resource string `json:"resource,omitempty"`
+	// UID is empty until the object is known to exist. The owner mark alone then identifies it.
+	UID types.UID `json:"uid,omitempty"`
+	// Manifest is the keyed hash of the manifest last applied.
+	Manifest string `json:"manifest,omitempty"`
+	// Accepted holds a keyed hash for each live field that differs from the manifest and is no drift.
+	Accepted []string `json:"accepted,omitempty"`
+	// Outcome is set once a Job has finished.
+	Outcome Outcome `json:"outcome,omitempty"`
+	Wave    int     `json:"wave,omitempty"`
+	Hook    bool    `json:"hook,omitempty"`
+	// Keep says that the manifest asked never to be deleted.
+	Keep bool `json:"keep,omitempty"`
+	// Recovered marks an entry that is known only from the object's owner mark, until Git declares it.
+	Recovered bool `json:"recovered,omitempty"`
+	// Deletion is the state of a deletion that is due.
+	Deletion Deletion `json:"deletion,omitzero"`
+}
+
+// Outcome is how a Job or a hook ended.
+type Outcome string
+
+// The outcomes.
+const (
+	Succeeded Outcome = "Succeeded"
+	Failed    Outcome = "Failed"
+)
+
+// Deletion tracks an object from when it is due for deletion.
+type Deletion struct {
+	// Since is when it became due, in Unix nanoseconds. It makes the approval of an earlier deletion useless.
+	Since int64 `json:"since,omitempty"`
+	// DeclaredAt is the last revision that declared the object.
+	DeclaredAt string `json:"declaredAt,omitempty"`
+	// Mass says how large the removal is that the object is part of, if that is too large to go unapproved.
+	Mass string `json:"mass,omitempty"`
+	// Waiting is the reason for which it waits for approval.
+	Waiting string `json:"waiting,omitempty"`
+	// Approved is the UID whose deletion was approved.
+	Approved types.UID `json:"approved,omitempty"`
+}
+
+// Header is what a Sync remembers beside its objects. Its JSON form is stored.
+type Header struct {
+	// SyncUID is empty for an inventory that the command line made.
+	SyncUID types.UID `json:"syncUID,omitempty"`
+	// Applied is the last render whose every object was applied.
+	Applied Applied `json:"applied,omitzero"`
+	// Hooks tracks the hooks of the newest render that has any.
+	Hooks HookRun `json:"hooks,omitzero"`
+}
+
+// Applied says how to make a render again.
+type Applied struct {
+	Digest   string `json:"digest"`
+	Revision string `json:"revision,omitempty"`
+	// Recipe is the caller's record of the settings that it rendered with.
+	Recipe string `json:"recipe,omitempty"`
+}
+
+// HookRun is the one run of the hooks that a change of the rendered objects gets.
+type HookRun struct {
+	Digest string `json:"digest"`
+	// Number rises with each run.
+	Number  int  `json:"number"`
+	Install bool `json:"install,omitempty"`
+	// Skipped says that the objects were in place already, so that no hook is due.
+	Skipped bool `json:"skipped,omitempty"`
+	// Outcomes are keyed by phase and hook. A phase alone is there once it has been cleaned up after.
+	Outcomes map[string]Outcome `json:"outcomes,omitempty"`
+}

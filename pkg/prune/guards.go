@@ -1,0 +1,135 @@
+package prune
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/syncd-dev/syncd/pkg/object"
+)
+
+// Action is what to do with an object that is due for deletion.
+type Action int
+
+// The actions, from the safest.
+const (
+	Forget Action = iota // it is gone, or no longer this Sync's
+	Keep                 // it stays, and loses its marks
+	Ask                  // it waits for approval
+	Delete
+)
+
+// Verdict is an action, with the reason for keeping or asking.
+type Verdict struct {
+	Action Action
+	Reason string
+}
+
+// Judge decides on an object that a Sync would prune or re-create. Live is nil if the object is gone.
+func Judge(sync string, entry Entry, live metav1.Object) Verdict {
+	if live == nil || object.Owner(live.GetAnnotations()[object.OwnerAnnotation], entry.Key) != sync {
+		return Verdict{Action: Forget}
+	}
+	if marker := KeepMarker(live.GetAnnotations(), live.GetLabels()); marker != "" {
+		return Verdict{Keep, "it is marked " + marker}
+	}
+	if entry.Keep {
+		return Verdict{Keep, "its manifest was marked to be kept"}
+	}
+	reasons := doubts(entry, live)
+	if len(reasons) == 0 || entry.Deletion.Approved == live.GetUID() {
+		return Verdict{Action: Delete}
+	}
+	return Verdict{Ask, strings.Join(reasons, "; ")}
+}
+
+// doubts lists the reasons for which a deletion needs approval.
+func doubts(entry Entry, live metav1.Object) []string {
+	var reasons []string
+	for _, guard := range []struct {
+		trips  bool
+		reason string
+	}{
+		{HoldsData(entry.Key), stakes[entry.Key.GroupKind().String()]},
+		{entry.UID != "" && entry.UID != live.GetUID(), "someone else made it again, so it is not the object that syncd applied"},
+		{entry.Recovered, "only its owner annotation ties it to this Sync"},
+		{ArgoOption(live.GetAnnotations(), "Prune=confirm", "Delete=confirm") != "", "its sync options ask for confirmation"},
+		{entry.Deletion.Mass != "", entry.Deletion.Mass},
+	} {
+		if guard.trips {
+			reasons = append(reasons, guard.reason)
+		}
+	}
+	return reasons
+}
+
+var stakes = map[string]string{
+	"Namespace": "everything in it goes with it",
+	"CustomResourceDefinition.apiextensions.k8s.io": "every object of its kind goes with it",
+	"PersistentVolumeClaim":                         "the data on its volume may go with it",
+	"PersistentVolume":                              "the data on it may go with it",
+}
+
+// HoldsData reports whether deleting an object destroys more than the object.
+func HoldsData(key object.Key) bool { return stakes[key.GroupKind().String()] != "" }
+
+// KeepMarker returns the marker, syncd's or another tool's, that forbids deleting an object, or "".
+func KeepMarker(annotations, labels map[string]string) string {
+	for _, marker := range [][2]string{
+		{"syncd.dev/prune", "false"}, {"helm.sh/resource-policy", "keep"}, {"kustomize.toolkit.fluxcd.io/prune", "disabled"},
+		{"kustomize.toolkit.fluxcd.io/reconcile", "disabled"},
+	} {
+		key, value := marker[0], marker[1]
+		if strings.EqualFold(strings.TrimSpace(annotations[key]), value) || strings.EqualFold(labels[key], value) {
+			return key + ": " + value
+		}
+	}
+	return ArgoOption(annotations, "Prune=false", "Delete=false")
+}
+
+// ArgoOption returns the first of some Argo CD sync options that an object has, or "".
+func ArgoOption(annotations map[string]string, options ...string) string {
+	for option := range strings.SplitSeq(annotations["argocd.argoproj.io/sync-options"], ",") {
+		option = strings.TrimSpace(option)
+		if slices.ContainsFunc(options, func(wanted string) bool { return strings.EqualFold(wanted, option) }) {
+			return option
+		}
+	}
+	return ""
+}
+
+// Limits bound a removal. One that passes both needs approval.
+type Limits struct{ Objects, Percent int }
+
+// Mass says why removing some of an inventory's objects needs approval, or returns "".
+func (l Limits) Mass(removed, of int) string {
+	if removed > l.Objects && removed*100 > of*l.Percent {
+		return fmt.Sprintf("%d of %d objects would go at once", removed, of)
+	}
+	return ""
+}
+
+// Request is a deletion that waits for approval.
+type Request struct {
+	Key    object.Key
+	UID    types.UID
+	Since  int64
+	Reason string
+}
+
+// Digest names a set of requests, in whatever order. It is empty for none.
+func Digest(requests []Request) string {
+	if len(requests) == 0 {
+		return ""
+	}
+	lines := make([]string, len(requests))
+	for i, request := range requests {
+		lines[i] = fmt.Sprintf("%q %s %d", request.Key.ID(), request.UID, request.Since)
+	}
+	slices.Sort(lines)
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(lines, "\n"))))[:16]
+}
