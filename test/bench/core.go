@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	slowSamples = 3
+	slowEdits = 3
 	// editGap keeps the edits apart without hiding the work that follows a repair.
 	editGap = 50 * time.Millisecond
 )
@@ -105,7 +105,7 @@ func (b *bench) measure(ctx context.Context, e entrant, size int) (*figures, err
 	// A fifth repair of one object within a minute would count as a fight.
 	apps, edits, commits := newApps(mainFolder, size), min(b.edits, 3*size), b.commits
 	if e.slow {
-		edits, commits = min(edits, slowSamples), min(commits, slowSamples)
+		edits, commits = min(edits, slowEdits), 1
 	}
 	f := &figures{}
 	return f, b.onStage(ctx, fmt.Sprintf("%s-%d", e.name, size*objectsPerApp), filesOf(apps), func(ctx context.Context, s *stage) error {

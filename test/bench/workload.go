@@ -38,7 +38,7 @@ func (a *app) namespace() string { return namespace(a.index) }
 func (a *app) file() string      { return a.folder + "/" + a.name() + ".yaml" }
 
 func (a *app) yaml() string {
-	return strings.NewReplacer("$name", a.name(), "$namespace", a.namespace(), "$image", a.image).Replace(appTemplate)
+	return strings.NewReplacer("$name", a.name(), "$ns", a.namespace(), "$image", a.image).Replace(appTemplate)
 }
 
 func filesOf(apps []*app) map[string]string {
@@ -51,7 +51,7 @@ func filesOf(apps []*app) map[string]string {
 
 const appTemplate = `apiVersion: apps/v1
 kind: Deployment
-metadata: {name: $name, namespace: $namespace, labels: {app: $name}}
+metadata: {name: $name, namespace: $ns, labels: {app: $name}}
 spec:
   replicas: 2
   selector:
@@ -74,23 +74,23 @@ spec:
 ---
 apiVersion: v1
 kind: Service
-metadata: {name: $name, namespace: $namespace, labels: {app: $name}}
+metadata: {name: $name, namespace: $ns, labels: {app: $name}}
 spec:
   selector: {app: $name}
   ports: [{name: http, port: 80, targetPort: http}]
 ---
 apiVersion: v1
 kind: ConfigMap
-metadata: {name: $name, namespace: $namespace, labels: {app: $name}}
-data: {COLOUR: blue, TIMEOUT: 30s, UPSTREAM: "http://$name.$namespace.svc"}
+metadata: {name: $name, namespace: $ns, labels: {app: $name}}
+data: {COLOUR: blue, TIMEOUT: 30s, UPSTREAM: "http://$name.$ns.svc"}
 ---
 apiVersion: v1
 kind: ServiceAccount
-metadata: {name: $name, namespace: $namespace, labels: {app: $name}}
+metadata: {name: $name, namespace: $ns, labels: {app: $name}}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
-metadata: {name: $name, namespace: $namespace, labels: {app: $name}}
+metadata: {name: $name, namespace: $ns, labels: {app: $name}}
 rules:
   - {apiGroups: [""], resources: [configmaps], resourceNames: [$name], verbs: [get, watch]}
 `
