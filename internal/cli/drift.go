@@ -117,7 +117,8 @@ func (o *driftOptions) run(ctx context.Context, s *session, args []string) error
 	if err := o.print(s, answer); err != nil {
 		return err
 	}
-	if o.exitCode && slices.ContainsFunc(answer.Entries, timeline.Entry.Differs) {
+	unreported := answer.MayHideDrift() && len(args) == 0 && answer.leftOut == 0
+	if o.exitCode && (unreported || slices.ContainsFunc(answer.Entries, timeline.Entry.Differs)) {
 		return errDiffers
 	}
 	return nil
@@ -177,6 +178,8 @@ func (o *driftOptions) limitFor(s *session) int {
 		return o.limit
 	case o.inFull():
 		return 3
+	case s.out.width < 110: // a row then takes two lines
+		return 10
 	}
 	return 20
 }

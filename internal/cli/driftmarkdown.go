@@ -18,8 +18,8 @@ func driftMarkdown(answer driftAnswer, adviser timeline.Adviser, now time.Time) 
 	if len(entries) == 0 {
 		text.WriteString(answer.noDrift() + "\n")
 	} else {
-		verdict, _ := timeline.Verdict(answer.Entries)
-		fmt.Fprintf(&text, "**%s.** %s.\n", verdict, timeline.Tally(answer.Entries))
+		verdict, _ := answer.Verdict()
+		fmt.Fprintf(&text, "**%s.** %s.\n", verdict, answer.Tally())
 	}
 	if len(entries) < len(answer.Entries) {
 		fmt.Fprintf(&text, "%s.\n", answer.cutNote())

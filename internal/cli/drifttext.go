@@ -9,6 +9,9 @@ import (
 	"github.com/syncd-dev/syncd/internal/view"
 )
 
+// On a narrower terminal, what changed needs the room more than the Sync's name does.
+const roomForSync = 140
+
 // driftRows lays episodes out as a table.
 type driftRows struct {
 	out      *screen
@@ -17,7 +20,7 @@ type driftRows struct {
 }
 
 func newDriftRows(out *screen, snapshot timeline.Snapshot) driftRows {
-	return driftRows{out, snapshot, len(snapshot.Syncs) > 1}
+	return driftRows{out, snapshot, len(snapshot.Syncs) > 1 && (out.width == 0 || out.width >= roomForSync)}
 }
 
 func (r driftRows) heading() []view.Cell {
@@ -30,7 +33,8 @@ func (r driftRows) row(entry timeline.Entry, when string) []view.Cell {
 		state += fmt.Sprintf(" ×%d", entry.Count)
 	}
 	if r.out.width > 0 {
-		what, who = entry.WhatInShort(), view.Cut(strings.TrimPrefix(who, "system:serviceaccount:"), 36)
+		entry.User = entry.ShortUser()
+		what, who = entry.WhatInShort(), view.Cut(entry.Who(), 36)
 	}
 	return r.columns([]view.Cell{
 		{Text: when}, {Text: state, Paint: r.out.tone(timeline.ToneOf(entry.State))}, {Text: r.snapshot.Name(entry.Sync)},
@@ -56,8 +60,8 @@ func printDriftTable(out *screen, answer driftAnswer, adviser timeline.Adviser) 
 		rows = append(rows, layout.row(entry, view.Ago(entry.At.Time, out.now)))
 	}
 	out.table(rows)
-	verdict, tone := timeline.Verdict(answer.Entries)
-	out.write("\n" + out.tone(tone)(verdict+".") + " " + view.Text(timeline.Tally(answer.Entries)) + ".\n")
+	verdict, tone := answer.Verdict()
+	out.write("\n" + out.tone(tone)(verdict+".") + " " + view.Text(answer.Tally()) + ".\n")
 	if len(answer.shown) < len(answer.Entries) {
 		out.line("%s.", answer.cutNote())
 	}
@@ -148,7 +152,11 @@ func printEpisode(out *screen, entry timeline.Entry, snapshot timeline.Snapshot)
 	out.fact(entry.MessageLabel(), entry.Message)
 	out.fact("Git", view.Text(strings.TrimPrefix(entry.Source()+", Sync "+snapshot.Name(entry.Sync), ", ")))
 	if len(entry.Fields) > 0 {
-		out.write("\n  " + out.Red("--- Git") + "  " + out.Green("+++ cluster") + "\n")
+		live := "+++ cluster"
+		if entry.State.Closed() {
+			live += ", at the time"
+		}
+		out.write("\n  " + out.Red("--- Git") + "  " + out.Green(live) + "\n")
 		var diff strings.Builder
 		_ = view.Diff{Indent: "  ", Colour: out.Colour}.Write(&diff, entry.Fields) // a Builder takes everything
 		out.write(diff.String())

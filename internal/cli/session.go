@@ -89,7 +89,7 @@ func (s *session) explain(err error) error {
 	case apierrors.IsUnauthorized(err):
 		return fmt.Errorf("the cluster at %s refuses the credentials; log in again, or check KUBECONFIG and --context", s.rest.Host)
 	case apierrors.IsForbidden(err):
-		return fmt.Errorf("missing rights: %w; ask the cluster's administrator for them", err)
+		return fmt.Errorf("you may not do this: %w; ask the cluster's administrator for that right", err)
 	case apierrors.IsNotFound(err):
 		return fmt.Errorf("syncd is not installed in the cluster at %s: its CRDs are missing; install the Helm chart or start `syncd run`, or check --context", s.rest.Host)
 	case errors.As(err, &transport):

@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
-	"k8s.io/client-go/discovery/cached/memory"
 	"k8s.io/client-go/restmapper"
 )
 
@@ -52,12 +51,11 @@ func (s *session) resolveObjectArg(args []string, namespaceFlag string) (objectA
 	if err != nil {
 		return arg, err
 	}
-	cached := memory.NewMemCacheClient(client)
-	groups, err := restmapper.GetAPIGroupResources(cached)
+	groups, err := restmapper.GetAPIGroupResources(client)
 	if err != nil {
 		return arg, s.explain(err)
 	}
-	arg.mapper = restmapper.NewShortcutExpander(restmapper.NewDiscoveryRESTMapper(groups), cached, nil)
+	arg.mapper = restmapper.NewShortcutExpander(restmapper.NewDiscoveryRESTMapper(groups), client, nil)
 	arg.mapping, err = mappingFor(arg.mapper, strings.ToLower(arg.kind))
 	var ambiguous *meta.AmbiguousResourceError
 	if errors.As(err, &ambiguous) {

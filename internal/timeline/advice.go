@@ -23,26 +23,31 @@ type Adviser struct {
 
 // Next says what can be done about an entry. The Sync may be nil.
 func (a Adviser) Next(e Entry, sync *v1alpha1.Sync) []Step {
-	var steps []Step
-	if e.State == v1alpha1.StateResolved {
+	keep := a.toKeep(e)
+	switch e.State {
+	case v1alpha1.StateResolved:
+		return nil
+	case v1alpha1.StateRepaired:
+		return append(keep, Step{"Pause repair, to edit by hand", a.OnObject("hold", e.Object, "--for", "1h", "--reason", "WHY")})
+	case v1alpha1.StateHeld:
+		return append(keep, Step{"End the hold", a.OnObject("release", e.Object)})
+	case v1alpha1.StateContested:
+		return []Step{{Purpose: "Stop the other writer, or add the ignore rule in the note to the Sync's spec.drift.ignore"}}
+	case v1alpha1.StateFailed:
+		return append([]Step{{"See the Sync's errors", a.OnSync("status", e.Sync)}}, keep...)
+	}
+	return append(keep, a.toUndo(e, sync)...)
+}
+
+func (a Adviser) toKeep(e Entry) []Step {
+	if !slices.ContainsFunc(e.Fields, hasWholeValues) {
 		return nil
 	}
-	if e.Object.Kind != "Secret" && slices.ContainsFunc(e.Fields, hasWholeValues) {
-		steps = append(steps, Step{"Keep the edit, in a work tree", a.Show(e, "-o", "patch") + " | git apply"})
+	purpose := "Keep the edit (run in your clone)"
+	if e.Generated {
+		purpose = "Keep the edit, where it has a plain line in Git (run in your clone)"
 	}
-	switch e.State {
-	case v1alpha1.StateRepaired:
-		steps = append(steps, Step{"Pause repair, to edit by hand", a.OnObject("hold", e.Object, "--for", "1h", "--reason", "WHY")})
-	case v1alpha1.StateHeld:
-		steps = append(steps, Step{"End the hold", a.OnObject("release", e.Object)})
-	case v1alpha1.StateContested:
-		steps = append(steps, Step{Purpose: "End the fight: stop the other writer, or add the ignore rule to the Sync's spec.drift.ignore"})
-	case v1alpha1.StateFailed:
-		steps = append(steps, Step{"See the Sync's errors", a.OnSync("status", e.Sync)})
-	default:
-		steps = append(steps, a.toUndo(e, sync)...)
-	}
-	return steps
+	return []Step{{purpose, a.Show(e, "-o", "patch") + " | git apply"}}
 }
 
 func hasWholeValues(field v1alpha1.FieldChange) bool {

@@ -2,6 +2,7 @@ package timeline
 
 import (
 	"bytes"
+	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
@@ -67,10 +68,18 @@ func (e Entry) withoutCredentials() Entry {
 	}
 	e.Fields = slices.Clone(e.Fields)
 	for i, field := range e.Fields {
-		git, live := v1alpha1.Value(MaskURLs(string(field.Git))), v1alpha1.Value(MaskURLs(string(field.Live)))
+		git, live := maskValue(field.Path, field.Git), maskValue(field.Path, field.Live)
 		if !bytes.Equal(git, field.Git) || !bytes.Equal(live, field.Live) {
 			e.Fields[i].Git, e.Fields[i].Live, e.Fields[i].Redacted = git, live, true
 		}
 	}
 	return e
+}
+
+func maskValue(path string, value v1alpha1.Value) v1alpha1.Value {
+	var url string
+	if path == "spec.source.url" && json.Unmarshal(value, &url) == nil && credentialsOf(url) != "" {
+		value, _ = json.Marshal(strings.Replace(url, credentialsOf(url)+"@", redact.Mask+"@", 1)) // a string always encodes
+	}
+	return v1alpha1.Value(MaskURLs(string(value)))
 }

@@ -49,6 +49,9 @@ func (e Entry) Who() string {
 	return "unknown"
 }
 
+// ShortUser is the user, without the prefix that all service accounts share.
+func (e Entry) ShortUser() string { return strings.TrimPrefix(e.User, "system:serviceaccount:") }
+
 // What says in one line what changed: the fields, and for a single field its values if they are short.
 func (e Entry) What() string { return e.what(func(path string) string { return path }) }
 
@@ -146,7 +149,7 @@ func (e Entry) Outcome(sync *v1alpha1.Sync) string {
 		}
 		return "Held: repair is paused until " + view.Instant(e.HeldUntil.Time)
 	case v1alpha1.StateContested:
-		return "Not fixed: another writer keeps changing it back, so repairs are slowed down"
+		return "Not fixed: another writer keeps undoing the repair"
 	case v1alpha1.StateFailed:
 		return "Not fixed: the repair failed, and is being retried"
 	}
@@ -217,44 +220,6 @@ func (e Entry) Caveats() []string {
 
 // ShortRevision shortens a commit's hash as Git does.
 func ShortRevision(revision string) string { return revision[:min(len(revision), shortHash)] }
-
-// Tally counts entries by state, as in "3 episodes: 1 open, 2 repaired".
-func Tally(entries []Entry) string {
-	counts := CountStates(entries)
-	var parts []string
-	for _, state := range States {
-		if counts[state] > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", counts[state], strings.ToLower(string(state))))
-		}
-	}
-	return view.Count(len(entries), "episode") + ": " + strings.Join(parts, ", ")
-}
-
-// CountStates counts entries by state.
-func CountStates(entries []Entry) map[v1alpha1.DriftState]int {
-	counts := map[v1alpha1.DriftState]int{}
-	for _, entry := range entries {
-		counts[entry.State]++
-	}
-	return counts
-}
-
-// Verdict answers the first question: does anything among the entries differ from Git now?
-func Verdict(entries []Entry) (string, Tone) {
-	objects := map[string]bool{}
-	for _, entry := range entries {
-		if entry.Differs() {
-			objects[entry.Object.ID()] = true
-		}
-	}
-	switch len(objects) {
-	case 0:
-		return "No open drift", Good
-	case 1:
-		return "1 object differs from Git", Bad
-	}
-	return fmt.Sprintf("%d objects differ from Git", len(objects)), Bad
-}
 
 // Happened completes a sentence that starts with the object.
 func (e Entry) Happened() string {

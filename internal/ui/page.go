@@ -101,7 +101,7 @@ func (s Site) page(reading timeline.Reading, query url.Values, version string) *
 	if reading.Err != nil {
 		p.Lost = timeline.MaskURLs(reading.Err.Error())
 	}
-	p.Verdict, p.VerdictTone = timeline.Verdict(reading.Entries)
+	p.Verdict, p.VerdictTone = reading.Verdict()
 	p.addSyncs(reading.Snapshot)
 
 	filter := timeline.Filter{Sync: query.Get("sync"), Words: strings.Fields(query.Get("q"))}
