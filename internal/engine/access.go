@@ -90,6 +90,11 @@ func (e *Engine) mayRead(kind kube.Kind, key object.Key) error {
 	return e.access.mayRead(e.ctx, kind, key, time.Now().Add(-reviewLife))
 }
 
+// MayRead asks now whether the Sync's account may read an object.
+func (e *Engine) MayRead(ctx context.Context, kind kube.Kind, key object.Key) error {
+	return e.access.mayRead(ctx, kind, key, time.Now())
+}
+
 func (e *Engine) resource(kind kube.Kind, key object.Key) dynamic.ResourceInterface {
 	return e.access.cluster.Dynamic.Resource(kind.Resource).Namespace(key.Namespace)
 }

@@ -117,18 +117,23 @@ func (e *Engine) place(source *render.Object, kind resolvedKind, defaultNamespac
 	}
 	t := newTarget(source, key, kind.kind, e.inventory.Hash([]byte(key.ID()), source.JSON))
 	t.err = cmp.Or(t.err, kind.err)
+	if only := e.hub.config.Namespaces; len(only) > 0 && !clusterWide && !slices.Contains(only, key.Namespace) {
+		t.err = fmt.Errorf("the agent is installed for the namespaces %s only; move it, or add its namespace", strings.Join(only, ", "))
+	}
 	return t
 }
 
 func (d *declaration) add(t *target) (added bool, err error) {
 	d.bySource[t.source] = t
-	if first := d.byKey[t.key]; first != nil {
+	// A chart may have a hook of the same name as an ordinary object, or as a hook of another phase.
+	first := d.byKey[t.key]
+	if first != nil && first.hook == nil && t.hook == nil {
 		if bytes.Equal(first.source.JSON, t.source.JSON) {
 			return false, nil
 		}
 		return false, &definedTwice{first, t}
 	}
-	if t.key.Name != "" {
+	if t.key.Name != "" && (first == nil || t.hook == nil) {
 		d.byKey[t.key] = t
 	}
 	switch {

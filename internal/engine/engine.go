@@ -39,6 +39,8 @@ type Config struct {
 	Once bool
 	// ReadOnly is for Preview: the inventory is read, and never saved.
 	ReadOnly bool
+	// Anonymous is for a Preview on behalf of no Sync, which has no inventory and minds no owner.
+	Anonymous bool
 	// Peers is required unless Observe is set.
 	Peers Peers
 	// Book takes the drift that is found. It may be nil.
@@ -108,7 +110,7 @@ func (h *Hub) Start(ctx context.Context, config Config, settings Settings) (*Eng
 		slots: map[object.Key]*slot{}, watches: map[watchID]*watch{}, summary: newSummary(),
 	}
 	e.settings.Store(&settings)
-	if !config.Observe {
+	if !config.Observe && !config.Anonymous {
 		if e.inventory, err = prune.Load(ctx, h.cluster.Typed.CoreV1().Secrets(h.config.Namespace), config.Sync); err != nil {
 			return nil, err
 		}
@@ -153,6 +155,9 @@ func (e *Engine) Close() {
 
 // Cluster returns the clients that act as the Sync's account.
 func (e *Engine) Cluster() *kube.Cluster { return e.access.cluster }
+
+// Remembers reports whether the Sync has an inventory in the cluster.
+func (e *Engine) Remembers() bool { return e.inventory.Stored() }
 
 // Applied returns the last render whose every object was applied.
 func (e *Engine) Applied() prune.Applied { return e.inventory.Header().Applied }

@@ -27,6 +27,9 @@ func (r *hookRun) runOne(t *target, step string) (outcome prune.Outcome, waiting
 	}
 	s := e.lock(t.key, t.kind)
 	defer s.unlock()
+	if entry, _ := e.inventory.Get(t.key); r.pass.declared.enforces(t.key) && entry.Manifest != "" {
+		return prune.Succeeded, "", nil // the ordinary object of the same name is there already
+	}
 	if !runsToAnEnd(t) {
 		// Updating it in place has the effect of replacing it, and loses nothing.
 		_, err := e.converge(s, t)
@@ -96,7 +99,7 @@ func (r *hookRun) removePrevious(t *target, current *live) error {
 // cleanUp deletes a hook that has ended, as far as the guards allow, or else gives it back its TTL.
 func (r *hookRun) cleanUp(t *target, remove bool) error {
 	e := r.pass.engine
-	if !remove && !t.expires {
+	if !remove && !t.expires || r.pass.declared.enforces(t.key) {
 		return nil
 	}
 	s := e.lock(t.key, t.kind)

@@ -17,9 +17,10 @@ const (
 	// One rollout cannot take all of the hub's turns, so a small commit gets through beside a large one.
 	rolloutWorkers = 16
 	rolloutTurns   = 48
-
-	defaultFinalizerWait = 30 * time.Second
 )
+
+// DefaultFinalizerWait is the default of HubConfig.FinalizerWait.
+const DefaultFinalizerWait = 30 * time.Second
 
 // DefaultHandTools are the field managers of the tools with which people edit a cluster, as glob patterns.
 var DefaultHandTools = []string{
@@ -34,7 +35,6 @@ type Watching int
 const (
 	ClusterWide  Watching = iota // one watch for each kind
 	PerNamespace                 // one for each kind and namespace, which takes no cluster-wide right
-	NoWatches                    // every read is a request
 )
 
 // HubConfig holds what all the Syncs of a process have in common.
@@ -44,6 +44,8 @@ type HubConfig struct {
 	// PodName lets the agent recognise its own Deployment.
 	PodName  string
 	Watching Watching
+	// Namespaces, if any, are the only ones that objects may be declared in.
+	Namespaces []string
 	// Selector chooses this shard's managed objects. The default is all of them.
 	Selector  string
 	HandTools []string
@@ -75,7 +77,7 @@ func StartHub(ctx context.Context, cluster *kube.Cluster, config HubConfig) *Hub
 		config.Selector = object.ManagedLabel
 	}
 	if config.FinalizerWait == 0 {
-		config.FinalizerWait = defaultFinalizerWait
+		config.FinalizerWait = DefaultFinalizerWait
 	}
 	h := &Hub{
 		Discovery: kube.NewDiscovery(cluster), ctx: ctx, config: config, cluster: cluster,

@@ -10,7 +10,8 @@ import (
 	"github.com/syncd-dev/syncd/pkg/prune"
 )
 
-const inUse = "a pod still uses it"
+// InUse is the reason of a deletion that waits for pods.
+const InUse = "a pod still uses it"
 
 // generatedName matches the suffix that Kustomize gives a generated ConfigMap or Secret.
 var generatedName = regexp.MustCompile(`-[245-9bcdfghkmt]{10}$`)
@@ -113,7 +114,7 @@ func (p *pass) guardFurther(c *candidate, siblings Siblings) {
 		used, known = e.referred(pods, c.Key)
 	}
 	if used {
-		c.blocked = inUse
+		c.blocked = InUse
 	} else if !known && generatedName.MatchString(c.Key.Name) {
 		ask("pods may still use it, and they cannot be listed")
 	}

@@ -134,7 +134,9 @@ func (p *pass) advance() error {
 		return err
 	}
 	e.inventory.UpdateHeader(func(header *prune.Header) {
-		if !d.Teardown && (header.Applied.Digest != d.digest || header.Applied.Recipe != d.Recipe) {
+		if d.Teardown {
+			header.Applied = prune.Applied{}
+		} else if header.Applied.Digest != d.digest || header.Applied.Recipe != d.Recipe {
 			header.Applied = prune.Applied{Digest: d.digest, Revision: d.Revision, Recipe: d.Recipe}
 		}
 	})

@@ -33,7 +33,7 @@ func (c *claimed) Error() string {
 }
 
 func (e *Engine) claim(current *live) error {
-	if e.config.Observe || current.Owner == "" || current.Owner == e.config.Sync {
+	if e.config.Observe || e.config.Anonymous || current.Owner == "" || current.Owner == e.config.Sync {
 		return nil
 	}
 	allowed, err := e.config.Peers.MayClaim(e.ctx, current.Owner)

@@ -246,10 +246,11 @@ func (p *pass) sumUp(candidates []*candidate, waiting bool) {
 		} else if c.live == nil && !waiting {
 			e.forget(c.Key)
 		}
-		podsNeeded = podsNeeded || c.blocked == inUse
+		podsNeeded = podsNeeded || c.blocked == InUse
 	}
 	inventory.SortByDanger(blocked)
 	p.progress.Prune.Blocked = blocked[:min(len(blocked), listedPrunes)]
 	p.progress.Pruned = len(blocked) == 0 && !waiting && !p.progress.Pruning
+	p.progress.WaitsForPods = podsNeeded
 	e.releaseUnused(podsNeeded)
 }

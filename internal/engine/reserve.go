@@ -30,7 +30,7 @@ func (p *pass) reserve(d, previous *declaration) error {
 	}
 	p.markRemoved(d, cmp.Or(declaredAt, d.Revision))
 	for _, t := range slices.Concat(d.objects, p.hooks.targets) {
-		if _, known := e.inventory.Get(t.key); known || t.kind == nil || t.key.Name == "" || e.mayRead(*t.kind, t.key) != nil {
+		if _, known := e.inventory.Get(t.key); known || t.err != nil || t.key.Name == "" || e.mayRead(*t.kind, t.key) != nil {
 			continue
 		}
 		entry := prune.Entry{Key: t.key, Resource: t.resourceName(), Wave: t.wave, Hook: t.hook != nil, Keep: t.keep}

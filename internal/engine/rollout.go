@@ -47,6 +47,7 @@ type Progress struct {
 	Prune       v1alpha1.PruneStatus
 	// Pruning says that deletions are under way, which need nobody's help. Pruned says that none is left.
 	Pruning, Pruned bool
+	WaitsForPods    bool
 	// Attempts counts the failed passes in a row.
 	Attempts int
 }

@@ -146,7 +146,7 @@ func (e *Engine) objectWatchID(kind kube.Kind, namespace string) watchID {
 
 // watch returns a watch whose first listing has ended, or nil if it is down.
 func (e *Engine) watch(id watchID) *watch {
-	if e.hub.config.Watching == NoWatches {
+	if e.config.ReadOnly && id.purpose != references {
 		return nil
 	}
 	e.mu.Lock()

@@ -6,9 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/syncd-dev/syncd/pkg/apply"
@@ -199,10 +197,5 @@ func (e *Engine) createNamespace(name string) error {
 	if name != d.DefaultNamespace {
 		return fmt.Errorf("its namespace %s does not exist; declare it in Git, or make it the default namespace", name)
 	}
-	_, err := e.access.cluster.Typed.CoreV1().Namespaces().Create(e.ctx,
-		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{FieldManager: object.FieldManager})
-	if err != nil && !apierrors.IsAlreadyExists(err) {
-		return fmt.Errorf("creating its namespace %s: %w", name, err)
-	}
-	return nil
+	return e.access.cluster.CreateNamespace(e.ctx, name)
 }

@@ -1,0 +1,187 @@
+// Package agent is the long-running process: it serves the Syncs of its shard while it leads, and its HTTP endpoints
+// always.
+//
+// A controller lives for one term of leadership. It gives each Sync a session, which polls Git, renders, hands commits
+// to the Sync's engine and writes the Sync's status.
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/syncd-dev/syncd/internal/attribution"
+	"github.com/syncd-dev/syncd/internal/crds"
+	"github.com/syncd-dev/syncd/internal/engine"
+	"github.com/syncd-dev/syncd/internal/kube"
+	"github.com/syncd-dev/syncd/internal/leader"
+	"github.com/syncd-dev/syncd/internal/metrics"
+	"github.com/syncd-dev/syncd/internal/notify"
+	"github.com/syncd-dev/syncd/internal/report"
+	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
+	"github.com/syncd-dev/syncd/pkg/object"
+	"github.com/syncd-dev/syncd/pkg/render"
+	"github.com/syncd-dev/syncd/pkg/source"
+)
+
+// Config holds the agent's flags.
+type Config struct {
+	REST *rest.Config
+	Log  *slog.Logger
+	// Hub.Namespace is the agent's own. Its Watching and Selector follow from the rest.
+	Hub engine.HubConfig
+	// TenantNamespaces are further namespaces whose Syncs are served; "*" stands for all.
+	TenantNamespaces, TenantHosts []string
+	AllowLocal                    bool
+	Shards, Shard                 int
+	LeaderElect, InstallCRDs      bool
+	// Bootstrap, if set, is a Sync to create or to point at another source.
+	Bootstrap *v1alpha1.Sync
+
+	CacheDir string
+	Source   source.Options
+	Render   render.Limits
+	Reports  report.Config
+
+	Listen                    string
+	Pprof                     bool
+	PushListen, PushTokenFile string
+	// Attribution is off while its Listen is empty.
+	Attribution attribution.Config
+}
+
+// agent is what outlives a term of leadership.
+type agent struct {
+	Config
+	cluster  *kube.Cluster // not fenced
+	sources  *source.Cache
+	renderer *render.Renderer
+	metrics  *metrics.Metrics
+	notifier *notify.Notifier
+	leading  atomic.Pointer[controller]
+	ready    atomic.Bool
+}
+
+// Run returns nil after a clean stop.
+func Run(ctx context.Context, config Config) error {
+	a, err := newAgent(config)
+	if err != nil {
+		return err
+	}
+	defer a.notifier.Close(context.WithoutCancel(ctx))
+	stopServers, err := a.serve()
+	if err != nil {
+		return err
+	}
+	defer stopServers()
+	if err = a.prepare(ctx); err == nil {
+		err = a.work(ctx)
+	}
+	if ctx.Err() != nil {
+		a.Log.Info("stopped")
+		return nil
+	}
+	return err
+}
+
+func newAgent(config Config) (*agent, error) {
+	if config.Shards = max(config.Shards, 1); config.Shard < 0 || config.Shard >= config.Shards || config.Shards > object.Buckets {
+		return nil, fmt.Errorf("--shard %d of --shards %d: shards are numbered from 0, and there are at most %d", config.Shard, config.Shards, object.Buckets)
+	}
+	if len(config.Hub.Namespaces) > 0 {
+		config.Hub.Watching = engine.PerNamespace
+	}
+	config.Hub.Selector = shardSelector(config.Shard, config.Shards)
+	config.Source.Dir, config.Reports.Log = filepath.Join(config.CacheDir, "git"), config.Log
+	a := &agent{
+		Config: config, metrics: metrics.New(), notifier: notify.New(notify.Options{Log: config.Log}),
+		renderer: render.New(render.Config{Limits: config.Render, CacheDir: filepath.Join(config.CacheDir, "charts")}),
+	}
+	var err error
+	if a.sources, err = source.NewCache(config.Source); err != nil {
+		return nil, err
+	}
+	a.cluster, err = kube.Connect(config.REST)
+	return a, err
+}
+
+func shardSelector(shard, shards int) string {
+	if shards == 1 {
+		return object.ManagedLabel
+	}
+	var buckets []string
+	for bucket := shard; bucket < object.Buckets; bucket += shards {
+		buckets = append(buckets, strconv.Itoa(bucket))
+	}
+	return fmt.Sprintf("%s in (%s)", object.ManagedLabel, strings.Join(buckets, ","))
+}
+
+// syncNamespaces returns where Syncs are served; "" is everywhere.
+func (a *agent) syncNamespaces() []string {
+	if slices.Contains(a.TenantNamespaces, "*") {
+		return []string{""}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(append([]string{a.Hub.Namespace}, a.TenantNamespaces...))))
+}
+
+// prepare does what every replica does, leader or not.
+func (a *agent) prepare(ctx context.Context) error {
+	if err := a.cluster.Reach(ctx); err != nil {
+		return err
+	}
+	ensureCRDs := crds.Check
+	if a.InstallCRDs {
+		ensureCRDs = crds.Install
+	}
+	if err := ensureCRDs(ctx, a.REST); err != nil {
+		return err
+	}
+	if err := a.cluster.EnsureNamespace(ctx, a.Hub.Namespace); err != nil {
+		return err
+	}
+	if a.Bootstrap != nil {
+		if err := bootstrap(ctx, a.cluster, a.Bootstrap); err != nil {
+			return err
+		}
+	}
+	if a.Attribution.Listen == "" {
+		return nil
+	}
+	config := a.Attribution
+	config.REST, config.Namespace, config.Log = a.REST, a.Hub.Namespace, a.Log
+	var err error
+	a.Reports.Users, err = attribution.Start(ctx, config)
+	return err
+}
+
+// work leads for as long as it can, and stands by again when the lease is lost.
+func (a *agent) work(ctx context.Context) error {
+	if !a.LeaderElect {
+		return a.lead(ctx, a.cluster)
+	}
+	a.ready.Store(true)
+	election := leader.Config{REST: a.REST, Namespace: a.Hub.Namespace, Name: "syncd-shard-" + strconv.Itoa(a.Shard), Log: a.Log}
+	for {
+		err := leader.Run(ctx, election, func(ctx context.Context, lease *leader.Lease) error {
+			config := rest.CopyConfig(a.REST)
+			config.Wrap(lease.Fence)
+			fenced, err := kube.Connect(config)
+			if err != nil {
+				return err
+			}
+			return a.lead(ctx, fenced)
+		})
+		if !errors.Is(err, leader.ErrLost) || ctx.Err() != nil {
+			return err
+		}
+		a.Log.Warn("the lease was lost; standing by")
+	}
+}

@@ -1,0 +1,221 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/syncd-dev/syncd/internal/engine"
+	"github.com/syncd-dev/syncd/internal/kube"
+	"github.com/syncd-dev/syncd/internal/load"
+	"github.com/syncd-dev/syncd/internal/peers"
+	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
+	"github.com/syncd-dev/syncd/pkg/render"
+	"github.com/syncd-dev/syncd/pkg/source"
+)
+
+// resumeAfter is how long the first fetch may take before the last applied commit is enforced beside it.
+const resumeAfter = 3 * time.Second
+
+// poller is the state of a session's polling goroutine.
+type poller struct {
+	*session
+	// snapshot is held so that the cache keeps it. Result and commit are the last good render's.
+	snapshot *source.Snapshot
+	result   *render.Result
+	commit   *engine.Commit
+	// tried is what the last render was of, and broken why that failed.
+	tried    attempt
+	broken   *problem
+	refresh  string
+	failures int
+
+	stopRollout func()
+	rolling     *engine.Commit
+
+	resuming sync.Mutex
+	resumed  bool
+}
+
+type attempt struct {
+	revision string
+	catalog  *kube.Catalog
+}
+
+func newPoller(s *session) *poller {
+	return &poller{session: s, stopRollout: func() {}, refresh: s.sync().Annotations[v1alpha1.RefreshAnnotation]}
+}
+
+// step brings the engine up to the Sync's spec and its source. It returns false if that is worth retrying soon.
+func (p *poller) step() bool {
+	ctx, cancel := context.WithCancel(p.ctx)
+	defer cancel()
+	p.mu.Lock()
+	sync, notBefore, stale := p.sync(), p.notBefore, p.stale
+	p.stale, p.cancelPoll = false, cancel
+	p.mu.Unlock()
+	if refresh := sync.Annotations[v1alpha1.RefreshAnnotation]; refresh != p.refresh {
+		p.refresh, stale = refresh, true
+		defer p.engine.Load().Retry()
+	}
+	if stale {
+		p.tried = attempt{}
+		p.inputs.review()
+		p.inputs.releaseUnnamed(sync)
+	}
+	p.notifications.Store(p.inputs.notifications(ctx, sync))
+
+	tearingDown, err := p.keepFinalizer(ctx, sync)
+	if err != nil && ctx.Err() == nil {
+		p.log.Warn("updating the Sync's finalizer failed, and will be retried", "error", err)
+	}
+	var trouble *problem
+	_, invalid := engine.SettingsOf(sync, time.Now())
+	switch {
+	case invalid != nil:
+		trouble = &problem{peers.ReasonInvalidSpec, invalid.Error()}
+		fallthrough
+	case p.paused(sync):
+		// Stopping it keeps a half-applied commit from going on, at a resume, ahead of its fix.
+		p.roll(nil)
+		p.resume(ctx, nil)
+	case tearingDown:
+		if p.commit == nil || !p.commit.Teardown {
+			p.commit = &engine.Commit{Revision: sync.Status.Revision, DefaultNamespace: load.RecipeOf(sync, p.tenant).DefaultNamespace, Teardown: true}
+		}
+		p.roll(p.commit)
+	case sync.DeletionTimestamp != nil:
+		p.roll(nil)
+		return err == nil
+	default:
+		if trouble = p.load(ctx, sync, notBefore); ctx.Err() != nil {
+			return true // the spec has changed, and another step follows
+		}
+		p.resume(ctx, p.commit)
+		p.roll(p.commit)
+	}
+	p.report(sync, func(o *outcome) { o.problem, o.commit = trouble, p.rolling })
+	return err == nil && (trouble == nil || trouble.reason == peers.ReasonInvalidSpec)
+}
+
+// load polls the source and renders what is new. After a failure the last good commit stays.
+func (p *poller) load(ctx context.Context, sync *v1alpha1.Sync, notBefore time.Time) *problem {
+	snapshot, request, err := p.fetch(ctx, sync, notBefore)
+	var refused *source.CommitError
+	if errors.As(err, &refused) {
+		p.polled(sync, refused.Revision, notBefore)
+		return &problem{engine.ReasonRenderFailed, err.Error()}
+	}
+	if err != nil {
+		return &problem{peers.ReasonFetchFailed, err.Error()}
+	}
+	p.polled(sync, snapshot.Revision, notBefore)
+	catalog, _ := p.controller.hub.Discovery.Catalog(ctx, time.Time{}) // a chart's capabilities may have changed
+	now := attempt{snapshot.Revision, catalog}
+	if now == p.tried && !p.worthRetrying() {
+		return p.broken
+	}
+	if now.revision != p.tried.revision {
+		p.failures = 0
+		p.inputs.review()
+	}
+	recipe := load.RecipeOf(sync, p.tenant)
+	result, err := p.inputs.render(ctx, snapshot.FS, recipe, request, p.result)
+	if err == nil {
+		err = p.inputs.keep(ctx, result)
+	}
+	if p.tried, p.broken = now, nil; err != nil {
+		p.broken = &problem{engine.ReasonRenderFailed, err.Error()}
+		p.failures++
+		if ctx.Err() != nil {
+			p.tried = attempt{}
+		}
+		return p.broken
+	}
+	commit := load.Commit(snapshot.Revision, recipe, result)
+	if old := p.commit; old == nil || old.Revision != commit.Revision || old.Recipe != commit.Recipe || !slices.Equal(old.Objects, commit.Objects) {
+		p.commit = commit
+	}
+	p.snapshot, p.result = snapshot, result
+	p.mu.Lock()
+	p.loaded.warnings, p.loaded.skipped = result.Warnings, result.Skipped
+	p.mu.Unlock()
+	return nil
+}
+
+// worthRetrying spaces out the renders of a commit that stays broken: its cause may be a registry that is down, or
+// a build that takes all of its time.
+func (p *poller) worthRetrying() bool {
+	if p.broken == nil {
+		return false
+	}
+	const longestGap = 16
+	if isPowerOfTwo := p.failures&(p.failures-1) == 0; isPowerOfTwo || p.failures%longestGap == 0 {
+		return true
+	}
+	p.failures++
+	return false
+}
+
+func (p *poller) fetch(ctx context.Context, sync *v1alpha1.Sync, notBefore time.Time) (*source.Snapshot, source.Request, error) {
+	loader := p.inputs.loader()
+	request, err := loader.Request(ctx, sync.Spec.Source)
+	if err != nil {
+		return nil, request, err
+	}
+	if p.commit == nil {
+		done := make(chan struct{})
+		slow := time.AfterFunc(resumeAfter, func() {
+			defer close(done)
+			p.resume(ctx, nil)
+		})
+		defer func() {
+			if !slow.Stop() {
+				<-done
+			}
+		}()
+	}
+	request.NotBefore = notBefore
+	snapshot, err := loader.Sources.Fetch(ctx, request)
+	return snapshot, request, err
+}
+
+func (p *poller) polled(sync *v1alpha1.Sync, revision string, listedAt time.Time) {
+	p.mu.Lock()
+	isNew := p.loaded.seen != revision && p.loaded.revision != "" && p.loaded.revision != revision
+	p.loaded.seen, p.loaded.lastGoodPoll, p.loaded.polled = revision, time.Now(), true
+	p.mu.Unlock()
+	if c := p.controller; isNew {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.announce(sync, revision, listedAt)
+	}
+}
+
+// roll makes a commit the one that is rolled out, at once. Nil stops rolling out, though not repairing.
+func (p *poller) roll(commit *engine.Commit) {
+	if commit == p.rolling {
+		return
+	}
+	e := p.engine.Load()
+	p.stopRollout()
+	p.noteApplied(e.State().Progress)
+	p.stopRollout, p.rolling = func() {}, nil
+	if commit == nil {
+		return
+	}
+	fresh := *commit // the engine's progress on an earlier rollout of it must not pass for this one's
+	p.commit, p.rolling = &fresh, &fresh
+	ctx, cancel := context.WithCancel(p.ctx)
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		e.Run(ctx, &fresh)
+	}()
+	p.stopRollout = func() {
+		cancel()
+		<-done
+	}
+}

@@ -1,0 +1,66 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/syncd-dev/syncd/internal/kube"
+	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
+	"github.com/syncd-dev/syncd/pkg/drift"
+)
+
+// roster caches the Syncs of every served namespace, in all shards, because they hand objects to each other.
+// The cached Syncs must not be changed.
+type roster map[string]*drift.Informer[v1alpha1.Sync]
+
+func (c *controller) watchSyncs(ctx context.Context, onChange func(drift.Event[v1alpha1.Sync])) roster {
+	r := roster{}
+	for _, namespace := range c.syncNamespaces() {
+		r[namespace] = drift.Inform(ctx, kube.Syncs(c.cluster.Dynamic, namespace).Dynamic, drift.Config[v1alpha1.Sync]{
+			Project: func(item runtime.Object) *v1alpha1.Sync {
+				content, _ := item.(*unstructured.Unstructured)
+				sync, err := kube.Decode[v1alpha1.Sync](content)
+				if err != nil {
+					c.Log.Error("a Sync cannot be read, and is not served", "error", err)
+					return nil
+				}
+				sync.ManagedFields = nil
+				return sync
+			},
+			OnChange: onChange,
+		})
+	}
+	return r
+}
+
+// wait returns once every namespace has been listed. A Sync that is not known yet could be neither waited for nor handed to.
+func (r roster) wait(ctx context.Context) error {
+	for namespace, informer := range r {
+		if err := informer.Wait(ctx); err != nil {
+			return fmt.Errorf("watching the Syncs of namespace %q: %w", namespace, err)
+		}
+	}
+	return nil
+}
+
+func (r roster) informer(namespace string) *drift.Informer[v1alpha1.Sync] {
+	if everywhere := r[""]; everywhere != nil {
+		return everywhere
+	}
+	return r[namespace]
+}
+
+func (r roster) get(namespace, name string) *v1alpha1.Sync {
+	return r.informer(namespace).Get(namespace, name)
+}
+
+func (r roster) all() []*v1alpha1.Sync {
+	var syncs []*v1alpha1.Sync
+	for _, informer := range r {
+		syncs = append(syncs, informer.All()...)
+	}
+	return syncs
+}

@@ -1,0 +1,244 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"hash/fnv"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/syncd-dev/syncd/internal/engine"
+	"github.com/syncd-dev/syncd/internal/peers"
+	"github.com/syncd-dev/syncd/internal/report"
+	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
+	"github.com/syncd-dev/syncd/pkg/object"
+	"github.com/syncd-dev/syncd/pkg/redact"
+)
+
+const (
+	defaultInterval = 30 * time.Second
+	// firstLoadRetry starts the back-off after a failed fetch or render, which the interval caps.
+	firstLoadRetry = 2 * time.Second
+)
+
+// identity is what a session cannot outlive a change of.
+type identity struct {
+	uid             types.UID
+	account         string
+	tenant, observe bool
+}
+
+func (c *controller) identityOf(sync *v1alpha1.Sync) identity {
+	id := identity{uid: sync.UID, account: sync.Spec.ServiceAccountName, tenant: sync.Namespace != c.Hub.Namespace, observe: sync.Spec.Mode == v1alpha1.ModeObserve}
+	if id.tenant {
+		id.account = cmp.Or(id.account, "default")
+	}
+	return id
+}
+
+// session serves one Sync. One goroutine polls and renders, one runs the engine's rollout, and one writes the status.
+type session struct {
+	controller *controller
+	identity
+	id     string
+	ctx    context.Context
+	cancel context.CancelFunc
+	log    *slog.Logger
+	latest atomic.Pointer[v1alpha1.Sync]
+	engine atomic.Pointer[engine.Engine] // nil until the inventory is loaded
+	book   atomic.Pointer[report.Book]
+
+	wake, changed chan struct{}
+	inputs        *inputs
+	notifications atomic.Pointer[notifications]
+
+	mu sync.Mutex
+	// notBefore is the earliest ref listing that the next poll may share.
+	notBefore time.Time
+	// stale says that something other than Git has changed, so that the same commit must be rendered again.
+	stale      bool
+	cancelPoll context.CancelFunc
+	loaded     outcome
+}
+
+func newSession(c *controller, sync *v1alpha1.Sync) *session {
+	s := &session{
+		controller: c, identity: c.identityOf(sync), id: peers.ID(sync), wake: make(chan struct{}, 1), changed: make(chan struct{}, 1),
+		notBefore: time.Now(), cancelPoll: func() {},
+	}
+	s.ctx, s.cancel = context.WithCancel(c.ctx)
+	s.latest.Store(sync)
+	s.log = Redacting(c.Log.Handler(), s.redactor).With("sync", s.id)
+	s.loaded = outcome{revision: sync.Status.Revision, applied: sync.Status.AppliedRevision, lastGoodPoll: time.Now()}
+	if sync.Status.LastGoodPoll != nil {
+		s.loaded.lastGoodPoll, s.loaded.polled = sync.Status.LastGoodPoll.Time, true
+	}
+	return s
+}
+
+func (s *session) sync() *v1alpha1.Sync { return s.latest.Load() }
+
+func (s *session) redactor() *redact.Redactor {
+	if e := s.engine.Load(); e != nil {
+		return e.Redactor()
+	}
+	return nil
+}
+
+// paused reports whether Git is left alone. A Sync that only observes has nothing to suspend.
+func (s *session) paused(sync *v1alpha1.Sync) bool { return sync.Spec.Suspend && !s.observe }
+
+// update takes a new state of the Sync. A suspension, hold or approval takes effect here, without waiting for a poll.
+func (s *session) update(sync *v1alpha1.Sync) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	old := s.latest.Swap(sync)
+	annotated := func(key string) bool { return old.Annotations[key] != sync.Annotations[key] }
+	edited, refreshed := old.Generation != sync.Generation, annotated(v1alpha1.RefreshAnnotation)
+	if e := s.engine.Load(); e != nil && (edited || annotated(v1alpha1.HoldsAnnotation) || annotated(v1alpha1.ApproveAnnotation)) {
+		settings, _ := engine.SettingsOf(sync, time.Now()) // the next step reports the error
+		e.Configure(settings)
+	}
+	if edited {
+		s.cancelPoll()
+	}
+	if edited || refreshed {
+		s.notBefore, s.stale = time.Now(), s.stale || edited
+	}
+	if edited || refreshed || annotated(v1alpha1.HoldsAnnotation) || len(old.Finalizers) != len(sync.Finalizers) {
+		signal(s.wake)
+	}
+	signal(s.changed) // the status may have been overwritten
+}
+
+func (s *session) poll(notBefore time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if notBefore.After(s.notBefore) {
+		s.notBefore = notBefore
+	}
+	signal(s.wake)
+}
+
+func (s *session) inputChanged() {
+	s.mu.Lock()
+	s.stale = true
+	s.mu.Unlock()
+	s.poll(time.Now())
+}
+
+func (s *session) run() {
+	defer s.cancel()
+	var writer sync.WaitGroup
+	writer.Go(s.keepStatus)
+	defer writer.Wait()
+	s.inputs = newInputs(s)
+	defer s.controller.named.release(s, nil)
+	if !s.open() {
+		return
+	}
+	defer s.book.Load().Close()
+	defer s.engine.Load().Close()
+
+	p := newPoller(s)
+	defer p.roll(nil)
+	for failures := 0; s.ctx.Err() == nil; {
+		next := nextTick(s.sync(), time.Now())
+		if p.step() {
+			failures = 0
+		} else if retry := time.Now().Add(firstLoadRetry << min(failures, 10)); retry.Before(next) {
+			next, failures = retry, failures+1
+		}
+		select {
+		case <-s.ctx.Done():
+		case <-s.wake:
+		case <-time.After(time.Until(next)):
+			s.mu.Lock()
+			if next.After(s.notBefore) {
+				s.notBefore = next
+			}
+			s.mu.Unlock()
+		}
+	}
+}
+
+// nextTick puts the polls of one repository on the same instants, so that they share a ref listing, and those of
+// different repositories on different ones.
+func nextTick(sync *v1alpha1.Sync, now time.Time) time.Time {
+	interval := defaultInterval
+	if sync.Spec.Source.Interval != nil {
+		interval = max(sync.Spec.Source.Interval.Duration, time.Second)
+	}
+	hash := fnv.New32a()
+	_, _ = hash.Write([]byte(sync.Spec.Source.URL))
+	phase := time.Duration(hash.Sum32()) * time.Millisecond
+	return now.Add(phase).Truncate(interval).Add(interval - phase)
+}
+
+// open loads the Sync's reports and inventory, and keeps trying until the session ends.
+func (s *session) open() bool {
+	for delay := startRetry / 8; ; delay = min(2*delay, defaultInterval) {
+		err := s.controller.inTurn(s.ctx, s.startEngine)
+		if err == nil {
+			return true
+		}
+		if s.ctx.Err() == nil {
+			s.report(s.sync(), func(o *outcome) { o.problem = &problem{engine.ReasonClusterError, err.Error()} })
+		}
+		if !sleep(s.ctx, delay) {
+			return false
+		}
+	}
+}
+
+func (s *session) startEngine() error {
+	c, sync := s.controller, s.sync()
+	changed := func() {
+		c.tidier.worked()
+		signal(s.changed)
+	}
+	book, err := c.reports.Open(s.ctx, sync, s.onEpisode, changed)
+	if err != nil {
+		return err
+	}
+	settings, _ := engine.SettingsOf(sync, time.Now()) // the first step reports the error
+	e, err := c.hub.Start(s.ctx, engine.Config{
+		Sync: s.id, UID: s.uid, AppliedRevision: sync.Status.AppliedRevision, Account: s.account, Observe: s.observe,
+		Peers: &peers.Peers{Cluster: c.cluster, Namespace: c.Hub.Namespace, Self: s.sync, All: c.roster.all, Files: s.inputs.files},
+		Book:  book, OnChange: changed, OnAction: s.onAction, Log: s.log,
+	}, settings)
+	if err != nil {
+		book.Close()
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	settings, _ = engine.SettingsOf(s.sync(), time.Now()) // it may have changed meanwhile
+	e.Configure(settings)
+	s.book.Store(book)
+	s.engine.Store(e)
+	return nil
+}
+
+func (s *session) onAction(key object.Key, action engine.Action) {
+	level := slog.LevelInfo
+	if action == engine.Created || action == engine.Updated || action == engine.Repaired {
+		level = slog.LevelDebug // the commit and the episode get a line each
+	}
+	s.log.Log(s.ctx, level, string(action), "object", key.String())
+}
+
+func (s *session) onEpisode(key object.Key, episode v1alpha1.Episode) {
+	s.controller.metrics.Episode(key.Kind, episode)
+	s.log.Info("drift", "object", key.String(), "type", episode.Type, "state", episode.State, "changed", report.Summary(episode),
+		"by", episode.By, "user", episode.User)
+	if current := s.notifications.Load(); current != nil {
+		for _, target := range current.targets {
+			s.controller.notifier.Send(target, s.id, v1alpha1.ObjectRef(key), episode)
+		}
+	}
+}

@@ -1,0 +1,146 @@
+package agent
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/syncd-dev/syncd/internal/engine"
+	"github.com/syncd-dev/syncd/internal/kube"
+	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
+)
+
+const (
+	// statusDelay lets a quick commit go from one result to the next in a single write.
+	statusDelay = 40 * time.Millisecond
+	// detailGap spaces out the writes that change only details, such as which object is unhealthy.
+	detailGap = time.Second
+	// silentStart is how long a new Sync may go without any status.
+	silentStart = time.Second
+)
+
+func (s *session) outcome() outcome {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.loaded
+}
+
+// report publishes the end of a step for one state of the Sync.
+func (s *session) report(sync *v1alpha1.Sync, change func(*outcome)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	o := &s.loaded
+	o.generation, o.refresh, o.revision = sync.Generation, sync.Annotations[v1alpha1.RefreshAnnotation], cmp.Or(o.seen, o.revision)
+	if change(o); o.problem != nil {
+		o.problem = &problem{o.problem.reason, s.redactor().Text(o.problem.message)}
+	}
+	signal(s.changed)
+}
+
+func (s *session) noteApplied(progress engine.Progress) {
+	if progress.Phase == engine.Applied && !s.observe && !progress.Commit.Teardown {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.loaded.applied = progress.Commit.Revision
+	}
+}
+
+// keepStatus writes the status whenever it has changed, and only then.
+func (s *session) keepStatus() {
+	started := time.Now()
+	var written time.Time
+	for again := time.After(silentStart); ; {
+		select {
+		case <-s.ctx.Done():
+			return
+		case <-again:
+		case <-s.changed:
+		}
+		if !sleep(s.ctx, statusDelay) {
+			return
+		}
+		sync := s.sync()
+		status, known := s.status(sync, time.Since(started) > silentStart)
+		if !known || equality.Semantic.DeepEqual(status, sync.Status) {
+			continue
+		}
+		next := *sync
+		next.Status = status
+		if wait := detailGap - time.Since(written); wait > 0 && onlyDetailsDiffer(sync, &next) {
+			again = time.After(wait)
+			continue
+		}
+		if err := s.controller.inTurn(s.ctx, func() error { return s.write(sync, &next) }); err != nil && s.ctx.Err() == nil {
+			if !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
+				s.log.Warn("writing the status failed, and will be retried", "error", err)
+			}
+			again = time.After(detailGap)
+		}
+		written = time.Now()
+	}
+}
+
+func (s *session) status(sync *v1alpha1.Sync, overdue bool) (v1alpha1.SyncStatus, bool) {
+	var state engine.State
+	if e := s.engine.Load(); e != nil {
+		state = e.State()
+	}
+	s.noteApplied(state.Progress)
+	if progress := state.Progress; progress.Commit != nil && progress.Commit.Teardown && progress.Pruned && slices.Contains(sync.Finalizers, finalizer) {
+		signal(s.wake)
+		return sync.Status, false
+	}
+	o := s.outcome()
+	if o.generation == 0 && overdue && len(sync.Status.Conditions) == 0 {
+		o.generation = sync.Generation
+	}
+	if o.generation != sync.Generation {
+		return sync.Status, false
+	}
+	if current := s.notifications.Load(); current != nil {
+		o.warnings = slices.Concat(current.warnings, o.warnings)
+	}
+	status, known := statusOf(sync, o, state)
+	if status.Drift.Dropped = sync.Status.Drift.Dropped; s.book.Load() != nil {
+		status.Drift.Dropped = s.book.Load().Dropped()
+	}
+	return status, known
+}
+
+func onlyDetailsDiffer(old, next *v1alpha1.Sync) bool {
+	return standingOf(old) == standingOf(next) && old.Status.LastRefresh == next.Status.LastRefresh && old.Status.Prune.Digest == next.Status.Prune.Digest
+}
+
+func (s *session) write(old, next *v1alpha1.Sync) error {
+	c := s.controller
+	stored, err := kube.Syncs(c.cluster.Dynamic, next.Namespace).Update(s.ctx, next, "status")
+	if err != nil {
+		return err
+	}
+	stored.ManagedFields = nil
+	s.latest.CompareAndSwap(old, stored)
+	s.logResult(old, stored)
+	return nil
+}
+
+func (s *session) logResult(old, next *v1alpha1.Sync) {
+	before := cmp.Or(meta.FindStatusCondition(old.Status.Conditions, v1alpha1.ConditionSynced), &metav1.Condition{})
+	after := meta.FindStatusCondition(next.Status.Conditions, v1alpha1.ConditionSynced)
+	if before.Message == after.Message && old.Status.Revision == next.Status.Revision {
+		return
+	}
+	failed := after.Status == metav1.ConditionFalse
+	if failed {
+		s.log.Error("not synced", "reason", after.Reason, "revision", next.Status.Revision, "error", after.Message)
+	} else {
+		s.log.Info(after.Message, "reason", after.Reason, "revision", next.Status.Revision, "objects", next.Status.Objects)
+	}
+	if after.Status != metav1.ConditionUnknown && (before.Status != after.Status || old.Status.Revision != next.Status.Revision) {
+		s.controller.metrics.Result(s.id, !failed)
+	}
+}

@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"context"
+	"io/fs"
+	"log/slog"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/klog/v2"
+
+	"github.com/syncd-dev/syncd/internal/engine"
+	"github.com/syncd-dev/syncd/internal/inventory"
+	"github.com/syncd-dev/syncd/internal/kube"
+	"github.com/syncd-dev/syncd/internal/load"
+	"github.com/syncd-dev/syncd/internal/peers"
+	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
+	"github.com/syncd-dev/syncd/pkg/render"
+	"github.com/syncd-dev/syncd/pkg/source"
+)
+
+var discardingLog = slog.New(slog.DiscardHandler)
+
+// client-go's own log lines can quote objects. What matters in them comes back as errors.
+func init() { klog.SetSlogLogger(discardingLog) }
+
+// connect returns clients for a cluster that is known to answer.
+func (c *connection) connect(ctx context.Context) (*kube.Cluster, error) {
+	config, err := c.config()
+	if err != nil {
+		return nil, err
+	}
+	cluster, err := kube.Connect(config)
+	if err != nil {
+		return nil, err
+	}
+	return cluster, cluster.Reach(ctx)
+}
+
+// localEngine is an engine that the command line runs for a Sync, which need not exist in the cluster.
+type localEngine struct {
+	*engine.Engine
+	hub   *engine.Hub
+	sync  *v1alpha1.Sync
+	state *inventory.RenderState
+	// readAs reads the Secrets and ConfigMaps that the spec names.
+	readAs load.Reader
+	stop   context.CancelFunc
+}
+
+// startEngine takes the agent's namespace, where the inventory is kept, from the hub's config. The caller must close it.
+func startEngine(ctx context.Context, cluster *kube.Cluster, self *v1alpha1.Sync, hub engine.HubConfig, config engine.Config) (*localEngine, error) {
+	settings, err := engine.SettingsOf(self, time.Now())
+	if err != nil {
+		return nil, err
+	}
+	config.Sync, config.Log = peers.ID(self), discardingLog
+	config.Peers = &peers.Peers{
+		Cluster: cluster, Namespace: hub.Namespace, Self: func() *v1alpha1.Sync { return self },
+		All: sync.OnceValue(func() []*v1alpha1.Sync {
+			// With no CRDs there are none, and an owner that cannot be listed is still looked for by name.
+			others, _ := kube.Syncs(cluster.Dynamic, self.Namespace).List(ctx, metav1.ListOptions{})
+			return others
+		}),
+	}
+	hub.HandTools = engine.DefaultHandTools
+	ctx, stop := context.WithCancel(ctx)
+	l := &localEngine{
+		hub: engine.StartHub(ctx, cluster, hub), sync: self, stop: stop, readAs: load.Direct(cluster, self.Namespace),
+		state: inventory.NewRenderState(cluster.Typed.CoreV1().Secrets(hub.Namespace), config.Sync),
+	}
+	if l.Engine, err = l.hub.Start(ctx, config, settings); err != nil {
+		stop()
+		return nil, err
+	}
+	return l, nil
+}
+
+func (l *localEngine) close() {
+	l.Close()
+	l.stop()
+	l.hub.Wait()
+}
+
+// render uses the Sync's stored random values, and the cluster for a chart's lookups.
+func (l *localEngine) render(ctx context.Context, loader *load.Loader, files fs.FS, recipe load.Recipe, request source.Request) (*render.Result, error) {
+	state, err := l.state.Get(ctx)
+	if err != nil && !apierrors.IsForbidden(err) {
+		return nil, err
+	}
+	loader.Cluster, loader.Discovery, loader.Read = l.Cluster(), l.hub.Discovery, l.readAs
+	return loader.Render(ctx, files, recipe, request, state, nil)
+}

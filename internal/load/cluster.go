@@ -1,0 +1,97 @@
+package load
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/syncd-dev/syncd/internal/kube"
+)
+
+// cluster answers a chart's questions as the Sync's account.
+type cluster struct {
+	account   *kube.Cluster
+	discovery *kube.Discovery
+}
+
+func (c cluster) Capabilities(ctx context.Context) (string, []string, error) {
+	catalog, err := c.discovery.Catalog(ctx, time.Time{})
+	if err != nil {
+		return "", nil, err
+	}
+	return catalog.Version, catalog.APIVersions(), nil
+}
+
+func (c cluster) Lookup(ctx context.Context, apiVersion, kindName, namespace, name string) (map[string]any, error) {
+	catalog, err := c.discovery.Catalog(ctx, time.Time{})
+	if err != nil {
+		return nil, err
+	}
+	kind, err := catalog.Find(schema.FromAPIVersionAndKind(apiVersion, kindName))
+	if err != nil {
+		return nil, ignoreAbsence(err)
+	}
+	if !kind.Namespaced {
+		namespace = ""
+	}
+	resource := c.account.Dynamic.Resource(kind.Resource).Namespace(namespace)
+	var found runtime.Unstructured
+	if name == "" {
+		found, err = resource.List(ctx, metav1.ListOptions{})
+	} else {
+		found, err = resource.Get(ctx, name, metav1.GetOptions{})
+	}
+	if err != nil {
+		return nil, ignoreAbsence(err)
+	}
+	return found.UnstructuredContent(), nil
+}
+
+func ignoreAbsence(err error) error {
+	if errors.Is(err, kube.ErrNotServed) || apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
+}
+
+// Direct reads the objects of a namespace with a request each.
+func Direct(cluster *kube.Cluster, namespace string) Reader {
+	return func(ctx context.Context, kind, name string) (map[string][]byte, error) {
+		var found runtime.Object
+		var err error
+		if kind == Secret {
+			found, err = cluster.Typed.CoreV1().Secrets(namespace).Get(ctx, name, metav1.GetOptions{})
+		} else {
+			found, err = cluster.Typed.CoreV1().ConfigMaps(namespace).Get(ctx, name, metav1.GetOptions{})
+		}
+		if err != nil {
+			return nil, ignoreAbsence(err)
+		}
+		return DataOf(found), nil
+	}
+}
+
+// DataOf returns the keys of a Secret or a ConfigMap. It is never nil.
+func DataOf(found runtime.Object) map[string][]byte {
+	data := map[string][]byte{}
+	var binary map[string][]byte
+	switch found := found.(type) {
+	case *corev1.Secret:
+		binary = found.Data
+	case *corev1.ConfigMap:
+		binary = found.BinaryData
+		for key, value := range found.Data {
+			data[key] = []byte(value)
+		}
+	}
+	for key, value := range binary {
+		data[key] = value
+	}
+	return data
+}

@@ -1,0 +1,136 @@
+// Package load turns the spec of a Sync into what packages source and render take, for the agent and the command line.
+package load
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/syncd-dev/syncd/internal/engine"
+	"github.com/syncd-dev/syncd/internal/kube"
+	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
+	"github.com/syncd-dev/syncd/pkg/render"
+	"github.com/syncd-dev/syncd/pkg/source"
+)
+
+// The kinds that a Sync can name.
+const (
+	Secret    = "Secret"
+	ConfigMap = "ConfigMap"
+)
+
+// Reader returns the data of a Secret or ConfigMap in the Sync's namespace, or nil if there is no such object.
+type Reader func(ctx context.Context, kind, name string) (map[string][]byte, error)
+
+// Loader loads one Sync.
+type Loader struct {
+	Sources  *source.Cache
+	Renderer *render.Renderer
+	// Read may be nil for a spec that names no object.
+	Read Reader
+	// Cluster acts as the Sync's account. It and Discovery are nil where there is no cluster.
+	Cluster   *kube.Cluster
+	Discovery *kube.Discovery
+	// Hosts, if any, are glob patterns for the only hosts that may be contacted.
+	Hosts      []string
+	AllowLocal bool
+}
+
+func matchesHost(patterns []string, host string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		matched, _ := path.Match(strings.ToLower(pattern), strings.ToLower(host)) // a malformed pattern allows nothing
+		return matched
+	})
+}
+
+// AllowHost returns the operator's rule for hosts, or nil if there is none.
+func (l *Loader) AllowHost() func(string) bool {
+	if len(l.Hosts) == 0 {
+		return nil
+	}
+	return func(host string) bool { return matchesHost(l.Hosts, host) }
+}
+
+// Secret reads a Secret that a field of the spec names.
+func (l *Loader) Secret(ctx context.Context, field, name string) (map[string][]byte, error) {
+	data, err := l.Read(ctx, Secret, name)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", field, err)
+	}
+	if data == nil {
+		return nil, fmt.Errorf("%s: there is no Secret %s in the Sync's namespace; create it there", field, name)
+	}
+	return data, nil
+}
+
+// Request says how to fetch a source.
+func (l *Loader) Request(ctx context.Context, from v1alpha1.Source) (request source.Request, err error) {
+	request = source.Request{URL: from.URL, Ref: from.Ref, Semver: from.Semver, AllowHost: l.AllowHost(), AllowLocal: l.AllowLocal}
+	if from.SecretRef != nil {
+		if request.Credentials, err = l.Secret(ctx, "spec.source.secretRef", from.SecretRef.Name); err != nil {
+			return request, err
+		}
+	}
+	if from.Verify != nil {
+		request.Signers, err = l.Secret(ctx, "spec.source.verify.secretRef", from.Verify.SecretRef.Name)
+	}
+	return request, err
+}
+
+// Render renders files by a recipe. The request is the one that fetched them.
+func (l *Loader) Render(ctx context.Context, files fs.FS, recipe Recipe, request source.Request, state []byte, previous *render.Result) (*render.Result, error) {
+	helm, err := l.helm(ctx, recipe.Render.Helm)
+	if err != nil {
+		return nil, err
+	}
+	options := render.Options{
+		Path: recipe.Path, Exclude: recipe.Render.Exclude, Namespace: recipe.DefaultNamespace, Helm: helm, AllowHost: l.AllowHost(), State: state,
+	}
+	if l.Cluster != nil {
+		options.Cluster = cluster{l.Cluster, l.Discovery}
+	}
+	if len(recipe.Render.AllowedHosts) > 0 {
+		options.Remote = remote{l, recipe.Render.AllowedHosts, request}
+	}
+	return l.Renderer.Render(ctx, files, options, previous)
+}
+
+func (l *Loader) helm(ctx context.Context, spec v1alpha1.Helm) (render.Helm, error) {
+	helm := render.Helm{ReleaseName: spec.ReleaseName, ValuesFiles: spec.ValuesFiles}
+	for i, from := range spec.ValuesFrom {
+		field, key := fmt.Sprintf("spec.render.helm.valuesFrom[%d]", i), cmp.Or(from.ValuesKey, "values.yaml")
+		data, err := l.Read(ctx, from.Kind, from.Name)
+		if err != nil {
+			return helm, fmt.Errorf("%s: %w", field, err)
+		}
+		if value, found := data[key]; found {
+			helm.Values = append(helm.Values, render.Values{
+				Source: fmt.Sprintf("%s %s, key %s", from.Kind, from.Name, key), Data: value, TargetPath: from.TargetPath, Sensitive: from.Kind == Secret,
+			})
+		} else if !from.Optional {
+			return helm, fmt.Errorf("%s: there is no %s %s with the key %s in the Sync's namespace; create it, or mark it optional", field, from.Kind, from.Name, key)
+		}
+	}
+	if spec.Values != nil {
+		helm.Values = append(helm.Values, render.Values{Source: "spec.render.helm.values", Data: spec.Values.Raw})
+	}
+	for i, ref := range spec.SecretRefs {
+		data, err := l.Secret(ctx, fmt.Sprintf("spec.render.helm.secretRefs[%d]", i), ref.Name)
+		if err != nil {
+			return helm, err
+		}
+		helm.Credentials = append(helm.Credentials, data)
+	}
+	return helm, nil
+}
+
+// Commit hands a render to an engine.
+func Commit(revision string, recipe Recipe, result *render.Result) *engine.Commit {
+	return &engine.Commit{
+		Revision: revision, Objects: result.Objects, DefaultNamespace: recipe.DefaultNamespace, Sensitive: result.Sensitive, Recipe: recipe.String(),
+	}
+}

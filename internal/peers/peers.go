@@ -1,0 +1,139 @@
+// Package peers answers a Sync's questions about other Syncs: who may claim an object, where one has moved, and what a
+// commit must wait for. It goes only by what the cluster holds, so the answers are the same in every shard.
+package peers
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/syncd-dev/syncd/internal/kube"
+	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
+	"github.com/syncd-dev/syncd/pkg/object"
+	"github.com/syncd-dev/syncd/pkg/prune"
+)
+
+// absenceLife lets the objects of one rollout share the finding that their former Sync is gone.
+const absenceLife = 2 * time.Second
+
+// Peers is one Sync's view of the others.
+type Peers struct {
+	Cluster *kube.Cluster
+	// Namespace is where inventories are kept.
+	Namespace string
+	// Self and All return the current state. All may include Self.
+	Self func() *v1alpha1.Sync
+	All  func() []*v1alpha1.Sync
+	// Files returns a revision of the Sync's repository. Where it is nil, no sibling is waited for.
+	Files func(ctx context.Context, revision string) (fs.FS, error)
+
+	mu      sync.Mutex
+	checked map[string]existence
+}
+
+type existence struct {
+	gone bool
+	at   time.Time
+}
+
+// ID names a Sync as "namespace/name".
+func ID(sync *v1alpha1.Sync) string { return sync.Namespace + "/" + sync.Name }
+
+func (p *Peers) find(id string) *v1alpha1.Sync {
+	namespace, name, _ := strings.Cut(id, "/")
+	for _, other := range p.All() {
+		if other.Name == name && other.Namespace == namespace {
+			return other
+		}
+	}
+	return nil
+}
+
+// others returns the other Syncs that apply objects.
+func (p *Peers) others() []*v1alpha1.Sync {
+	self := p.Self()
+	return slices.DeleteFunc(slices.Clone(p.All()), func(other *v1alpha1.Sync) bool {
+		return other.Name == self.Name && other.Namespace == self.Namespace || other.Spec.Mode == v1alpha1.ModeObserve || other.DeletionTimestamp != nil
+	})
+}
+
+func takesOver(taker *v1alpha1.Sync, from string) bool {
+	return slices.ContainsFunc(taker.Spec.TakeOverFrom, func(name string) bool { return name == from || taker.Namespace+"/"+name == from })
+}
+
+// MayClaim is true for a Sync that spec.takeOverFrom names, unless it names this one too, and for one that is gone.
+func (p *Peers) MayClaim(ctx context.Context, owner string) (bool, error) {
+	self, other := p.Self(), p.find(owner)
+	if takesOver(self, owner) {
+		return other == nil || !takesOver(other, ID(self)), nil
+	}
+	if other != nil {
+		return false, nil
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if known := p.checked[owner]; time.Since(known.at) < absenceLife {
+		return known.gone, nil
+	}
+	gone, err := p.isGone(ctx, owner)
+	if err != nil {
+		return false, fmt.Errorf("looking for its owner, Sync %s: %w", owner, err)
+	}
+	p.checked = map[string]existence{owner: {gone, time.Now()}}
+	return gone, nil
+}
+
+// isGone is false for a Sync that another agent serves, and for one that lives on the command line.
+func (p *Peers) isGone(ctx context.Context, owner string) (bool, error) {
+	namespace, name, _ := strings.Cut(owner, "/")
+	if namespace == "" || name == "" || strings.ContainsAny(name, "/%") || strings.Contains(namespace, "%") {
+		return true, nil
+	}
+	_, err := kube.Syncs(p.Cluster.Dynamic, namespace).Get(ctx, name)
+	if apierrors.IsNotFound(err) {
+		var stored *prune.Inventory
+		if stored, err = prune.Load(ctx, p.Cluster.Typed.CoreV1().Secrets(namespace), owner); err == nil {
+			return !stored.Stored() || stored.Header().SyncUID != "", nil
+		}
+	}
+	if apierrors.IsForbidden(err) {
+		err = nil
+	}
+	return false, err
+}
+
+// Claimants reads the inventories of the Syncs that are not in sync: one that wants another's object cannot be.
+func (p *Peers) Claimants(ctx context.Context, keys []object.Key) (map[object.Key]string, error) {
+	claimants := map[object.Key]string{}
+	others := p.others()
+	slices.SortFunc(others, func(a, b *v1alpha1.Sync) int { return strings.Compare(ID(b), ID(a)) })
+	for _, other := range others {
+		if holds(other, v1alpha1.ConditionSynced) && !other.Spec.Suspend {
+			continue
+		}
+		stored, err := prune.Load(ctx, p.Cluster.Typed.CoreV1().Secrets(p.Namespace), ID(other))
+		if err != nil {
+			return nil, err
+		}
+		for _, key := range keys {
+			if entry, found := stored.Get(key); found && entry.Deletion.DeclaredAt == "" && !entry.Recovered {
+				claimants[key] = ID(other)
+			}
+		}
+	}
+	return claimants, nil
+}
+
+// holds reports whether a condition is true of a Sync's current spec.
+func holds(sync *v1alpha1.Sync, name string) bool {
+	condition := meta.FindStatusCondition(sync.Status.Conditions, name)
+	return condition != nil && condition.Status == metav1.ConditionTrue && condition.ObservedGeneration == sync.Generation
+}

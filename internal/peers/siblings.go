@@ -1,0 +1,126 @@
+package peers
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/syncd-dev/syncd/internal/engine"
+	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
+	"github.com/syncd-dev/syncd/pkg/source"
+)
+
+// The reasons of the Synced condition under which status.revision has not been rendered.
+const (
+	ReasonFetching    = "Fetching"
+	ReasonFetchFailed = "FetchFailed"
+	ReasonInvalidSpec = "InvalidSpec"
+)
+
+// SameSource reports whether two Syncs follow the same commits.
+func SameSource(a, b *v1alpha1.Sync) bool {
+	first, second := a.Spec.Source, b.Spec.Source
+	return first.Semver == second.Semver && sameRef(first.Ref, second.Ref) && (first.URL == second.URL || source.SameRepo(first.URL, second.URL))
+}
+
+func sameRef(a, b string) bool {
+	short := func(ref string) string {
+		return strings.TrimPrefix(strings.TrimPrefix(ref, "refs/heads/"), "refs/tags/")
+	}
+	return short(a) == short(b)
+}
+
+// follows is SameSource, widened to a Sync that spells the ref otherwise, such as "" for main, and stands at the same commit.
+func follows(other, self *v1alpha1.Sync, revisions ...string) bool {
+	onHead := (other.Spec.Source.Ref == "") != (self.Spec.Source.Ref == "") && other.Spec.Source.Semver == "" && self.Spec.Source.Semver == ""
+	named := other.Spec.Source.Ref + self.Spec.Source.Ref
+	return SameSource(other, self) ||
+		onHead && (sameRef(named, "main") || sameRef(named, "master")) && slices.Contains(revisions, other.Status.Revision)
+}
+
+// Follows reports whether a new commit for one Sync is probably one for another too.
+func Follows(other, self *v1alpha1.Sync) bool { return follows(other, self, self.Status.Revision) }
+
+// Siblings looks among the Syncs of the same repository and ref for one that has not rendered a revision, although
+// its files may have changed since an earlier one.
+func (p *Peers) Siblings(ctx context.Context, from, to string) engine.Siblings {
+	var found engine.Siblings
+	if p.Files == nil {
+		return found
+	}
+	self := p.Self()
+	before := sync.OnceValues(func() (fs.FS, error) { return p.Files(ctx, from) })
+	after := sync.OnceValues(func() (fs.FS, error) { return p.Files(ctx, to) })
+	for _, other := range p.others() {
+		if !follows(other, self, from, to) {
+			continue
+		}
+		rendered, able := standing(other, to)
+		edited := other.Status.ObservedGeneration != other.Generation
+		switch {
+		case rendered || !edited && !touched(before, after, other.Spec.Source.Path):
+		case able:
+			return engine.Siblings{Behind: ID(other)}
+		default:
+			found.Unable = max(found.Unable, ID(other))
+		}
+	}
+	return found
+}
+
+func standing(sync *v1alpha1.Sync, revision string) (rendered, able bool) {
+	synced := meta.FindStatusCondition(sync.Status.Conditions, v1alpha1.ConditionSynced)
+	if synced == nil || synced.ObservedGeneration != sync.Generation {
+		return false, !sync.Spec.Suspend
+	}
+	tried := sync.Status.Revision == revision
+	switch synced.Reason {
+	case engine.ReasonRenderFailed:
+		return false, !tried
+	case ReasonFetchFailed, ReasonInvalidSpec, engine.ReasonSuspended:
+		return sync.Status.AppliedRevision == revision, false
+	case ReasonFetching, engine.ReasonClusterError:
+		return false, true
+	}
+	return tried, true
+}
+
+// touched errs towards yes: a folder with a kustomization, a chart or a link may read files outside itself.
+func touched(before, after func() (fs.FS, error), folder string) bool {
+	folder = path.Clean(strings.TrimPrefix(path.Clean("/"+folder), "/"))
+	oldFiles, oldErr := before()
+	newFiles, newErr := after()
+	if oldErr != nil || newErr != nil || !same(oldFiles, newFiles, folder) {
+		return true
+	}
+	if same(oldFiles, newFiles, ".") {
+		return false
+	}
+	reachesOut := errors.New("reaches out")
+	err := fs.WalkDir(newFiles, folder, func(_ string, entry fs.DirEntry, err error) error {
+		if err == nil && (entry.Type() == fs.ModeSymlink || entry.Name() == "Chart.yaml" || strings.HasPrefix(strings.ToLower(entry.Name()), "kustomization")) {
+			return reachesOut
+		}
+		return err
+	})
+	return err != nil && !errors.Is(err, fs.ErrNotExist)
+}
+
+// same reports whether a path is known to be alike, or absent, in two revisions.
+func same(a, b fs.FS, name string) bool {
+	type digester interface{ Digest(string) (string, error) }
+	first, firstOK := a.(digester)
+	second, secondOK := b.(digester)
+	if !firstOK || !secondOK {
+		return false
+	}
+	firstID, firstErr := first.Digest(name)
+	secondID, secondErr := second.Digest(name)
+	return firstErr == nil && secondErr == nil && firstID == secondID || errors.Is(firstErr, fs.ErrNotExist) && errors.Is(secondErr, fs.ErrNotExist)
+}
