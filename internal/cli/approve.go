@@ -69,7 +69,7 @@ func (o *approveOptions) run(ctx context.Context, s *session, args []string) err
 	}
 	s.out.line("Approved the deletion of %s.", view.Count(prune.WaitingCount, "object"))
 	if sync.Spec.Suspend {
-		s.out.line("The Sync is suspended, so nothing is deleted before: %s", s.adviser().OnSync("resume", id))
+		s.out.line("The Sync is suspended, so nothing is deleted until you run: %s", s.adviser().OnSync("resume", id))
 	}
 	return nil
 }

@@ -195,15 +195,17 @@ func withinLimit(entries []timeline.Entry, limit int) []timeline.Entry {
 }
 
 func (o *driftOptions) print(s *session, answer driftAnswer) error {
+	adviser := s.adviser()
+	adviser.OneEpisode = o.filter.Episode != "" || o.format.chosen == "markdown"
 	switch {
 	case o.format.chosen == "markdown":
-		s.out.write(driftMarkdown(answer, s.adviser(), s.out.now))
+		s.out.write(driftMarkdown(answer, adviser, s.out.now))
 		return nil
 	case o.format.chosen == "table" && o.inFull():
-		printEpisodes(s.out, answer, s.adviser())
+		printEpisodes(s.out, answer, adviser)
 		return nil
 	case o.format.chosen == "table":
-		printDriftTable(s.out, answer, s.adviser())
+		printDriftTable(s.out, answer, adviser)
 		return nil
 	}
 	defer noteGaps(s.notes, answer.gaps)

@@ -168,7 +168,7 @@ func TestClusterTextStaysTextInEveryFormat(t *testing.T) {
 func TestWatchPrintsEachChangeOnceAndTellsOfAnOutage(t *testing.T) {
 	f := newFixture(t)
 	f.storeTypicalDrift()
-	table, stream := f.start("drift --watch"), f.start("drift -w -o json cm")
+	table, stream := f.start("drift --watch"), f.start("drift -w -o json --open")
 	table.soonSays("WHEN", "settings", "deleted", "shop/web")
 	stream.soonSays("open-one")
 	episode := timelinetest.Episode(v1alpha1.StateOpen, 0, timelinetest.Field("data.colour", `"red"`, `"blue"`))

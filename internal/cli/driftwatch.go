@@ -59,7 +59,7 @@ func (w *driftWatcher) show(reading timeline.Reading) error {
 	w.out.now = time.Now()
 	chosen, first := reading.Select(w.filter), w.printed == nil
 	w.noteChanges(chosen, reading.Err)
-	fresh := w.unprinted(chosen.Entries)
+	fresh := w.unprinted(reading.Entries, chosen.Entries)
 	if first {
 		fresh = withinLimit(fresh, w.limitFor(w.session))
 	}
@@ -95,11 +95,19 @@ func (w *driftWatcher) noteChanges(chosen timeline.Snapshot, err error) {
 	w.gaps = gaps
 }
 
-func (w *driftWatcher) unprinted(entries []timeline.Entry) []timeline.Entry {
+// unprinted follows an episode that was chosen once to its end, so that --open also shows the repair.
+func (w *driftWatcher) unprinted(all, chosen []timeline.Entry) []timeline.Entry {
+	keyOf := func(entry timeline.Entry) string { return entry.Sync + " " + entry.Object.ID() + " " + entry.ID }
+	current := make(map[string]string, len(chosen))
+	for _, entry := range chosen {
+		current[keyOf(entry)] = ""
+	}
 	var fresh []timeline.Entry
-	current := make(map[string]string, len(entries))
-	for _, entry := range entries {
-		key := entry.Sync + " " + entry.Object.ID() + " " + entry.ID
+	for _, entry := range all {
+		key := keyOf(entry)
+		if _, isChosen := current[key]; !isChosen && w.printed[key] == "" {
+			continue
+		}
 		data, _ := json.Marshal(entry.Episode) // it came from JSON
 		if current[key] = string(data); w.printed[key] != current[key] {
 			fresh = append(fresh, entry)
@@ -131,7 +139,7 @@ func (w *driftWatcher) printRows(entries []timeline.Entry, chosen timeline.Snaps
 		rows = append(rows, w.rows.heading())
 		// Typical widths, so that later rows line up with the heading.
 		w.table.Format(w.rows.columns([]view.Cell{
-			{Text: time.TimeOnly}, {Text: "Repaired ×2"}, {Text: "platform"}, {Text: "Deployment default/frontend"}, {Text: "alice (kubectl-patch)"}, {},
+			{Text: time.TimeOnly}, {Text: "Contested ×10"}, {Text: "platform"}, {Text: "Deployment default/frontend"}, {Text: "alice (kubectl-patch)"}, {},
 		}))
 	}
 	w.rows.snapshot = chosen

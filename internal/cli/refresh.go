@@ -46,7 +46,7 @@ func (o *refreshOptions) run(ctx context.Context, s *session, args []string) err
 	if !o.wait {
 		s.out.line("Asked Sync %s to poll Git.", id)
 		if sync.Spec.Suspend {
-			s.out.line("It is suspended, so nothing is applied before: %s", s.adviser().OnSync("resume", id))
+			s.out.line("It is suspended, so nothing is applied until you run: %s", s.adviser().OnSync("resume", id))
 		}
 		return nil
 	}
@@ -88,7 +88,7 @@ func (s *session) reportRefresh(sync *v1alpha1.Sync) error {
 		printSyncInFull(s.out, sync, s.adviser())
 		return fmt.Errorf("%wthe Sync %s failed: %s", errDiffers, id, synced.Message)
 	case sync.Spec.Suspend:
-		return fmt.Errorf("%wthe Sync %s polled Git, but it is suspended and applies nothing before: %s", errDiffers, id, s.adviser().OnSync("resume", id))
+		return fmt.Errorf("%wthe Sync %s polled Git, but it is suspended and applies nothing until you run: %s", errDiffers, id, s.adviser().OnSync("resume", id))
 	}
 	s.out.line("Sync %s is at %s.", id, timeline.Revisions(sync))
 	if waiting := sync.Status.Prune.WaitingCount; waiting > 0 {

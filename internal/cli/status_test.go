@@ -37,6 +37,12 @@ func TestStatusShowsRevisionErrorsAndWhatWaits(t *testing.T) {
 	f.run(0, "status shop -o json").says(`"sync": "syncd-system/shop"`, `"state": "Ready"`, `"appliedRevision"`)
 	f.run(0, "status shop --exit-code")
 	f.run(1, "status --exit-code")
+	for reason, word := range map[string]string{"Progressing": "Progressing", "Degraded": "Unhealthy"} {
+		f.Sync(shopSync, func(sync *v1alpha1.Sync) {
+			sync.Status.Conditions[1].Status, sync.Status.Conditions[1].Reason = metav1.ConditionFalse, reason
+		})
+		f.run(1, "status shop --exit-code").says("Sync syncd-system/shop  " + word)
+	}
 	f.run(0, "suspend shop")
 	f.run(0, "status shop").says("Suspended", "syncd resume shop")
 	f.run(0, "resume shop")

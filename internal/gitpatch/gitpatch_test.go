@@ -1,6 +1,7 @@
 package gitpatch
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -206,4 +207,22 @@ func TestPatchReachesAFileWithAnOddNameThroughALink(t *testing.T) {
 	if got, notes := patched(t, root, name, episode(0, change("a", `1`, `2`))); got != head+"a: 2\n" {
 		t.Errorf("got %q with the notes %q", got, notes)
 	}
+}
+
+// Where the lines around a hunk repeat, git goes by its line numbers alone.
+func TestPatchLandsInTheRightOneOfManyLikeDocuments(t *testing.T) {
+	const body = "a: 1\nb: 1\nc: 1\nd: 1\ne: 1\nf: 1\ng: 1\nh: 1\ni: 1\nj: 1\n"
+	var before, after string
+	var entries []timeline.Entry
+	for i := range 90 {
+		entry, edited := episode(i), body
+		entry.Object.Name = fmt.Sprint("web", i)
+		if i%3 == 0 {
+			entry.Fields = fields{change("d", `1`, `2`), change("g", `1`, `[1,2]`)}
+			edited = strings.NewReplacer("d: 1", "d: 2", "g: 1", "g:\n  - 1\n  - 2").Replace(body)
+		}
+		start := "---\n" + strings.Replace(head, "web", entry.Object.Name, 1)
+		before, after, entries = before+start+body, after+start+edited, append(entries, entry)
+	}
+	expect(t, before, after, "", entries...)
 }

@@ -19,6 +19,8 @@ type Step struct{ Purpose, Command string }
 type Adviser struct {
 	// Flags go into every command, so that it reaches the cluster that was read.
 	Flags []string
+	// OneEpisode makes a patch keep only the entry's edit, and not those of its object's other episodes.
+	OneEpisode bool
 }
 
 // Next says what can be done about an entry. The Sync may be nil.
@@ -43,11 +45,15 @@ func (a Adviser) toKeep(e Entry) []Step {
 	if !slices.ContainsFunc(e.Fields, hasWholeValues) {
 		return nil
 	}
-	purpose := "Keep the edit (run in your clone)"
-	if e.Generated {
-		purpose = "Keep the edit, where it has a plain line in Git (run in your clone)"
+	purpose, command := "Keep this object's edits", a.Show(e, "-o", "patch")
+	if a.OneEpisode {
+		namespace, _, _ := strings.Cut(e.Sync, "/")
+		purpose, command = "Keep this edit", a.command(append([]string{"drift", "--episode", e.ID, "-o", "patch"}, namespaceFlag(namespace)...))
 	}
-	return []Step{{purpose, a.Show(e, "-o", "patch") + " | git apply"}}
+	if e.Generated {
+		purpose += ", as far as Git has plain lines for the values"
+	}
+	return []Step{{purpose + " (run in your clone)", command + " | git apply"}}
 }
 
 func hasWholeValues(field v1alpha1.FieldChange) bool {

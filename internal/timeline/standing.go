@@ -40,9 +40,9 @@ func StandingOf(sync *v1alpha1.Sync) Standing {
 		return Standing{"Syncing", Waiting, synced.Message}
 	case healthy == nil:
 		return Standing{"Synced", Waiting, synced.Message}
-	case healthy.Status == metav1.ConditionFalse:
+	case healthy.Status == metav1.ConditionFalse && healthy.Reason != "Progressing":
 		return Standing{"Unhealthy", Bad, healthy.Message}
-	case healthy.Status == metav1.ConditionUnknown:
+	case healthy.Status != metav1.ConditionTrue:
 		return Standing{"Progressing", Waiting, healthy.Message}
 	}
 	return Standing{"Ready", Good, synced.Message}

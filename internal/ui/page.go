@@ -97,6 +97,7 @@ type detail struct {
 }
 
 func (s Site) page(reading timeline.Reading, query url.Values, version string) *page {
+	s.Adviser.OneEpisode = true
 	p := &page{Site: s, Version: version, Query: query, Periods: periods, Total: len(reading.Entries)}
 	if reading.Err != nil {
 		p.Lost = timeline.MaskURLs(reading.Err.Error())

@@ -132,7 +132,7 @@ func TestPageFollowsTheClusterWithoutAReload(t *testing.T) {
 	episode := timelinetest.Episode(v1alpha1.StateOpen, 0, timelinetest.Image, timelinetest.Field("data.conf", `"a\nb\n"`, `"a\nb\nc\n"`))
 	store.Report(shop, timelinetest.Web, episode)
 	b.sees("h1", "1 object differs from Git")
-	b.sees("#detail", "Deployment shop/web", "alice (kubectl-set)", "s ago", "Not fixed", "deploy/web.yaml:12", "-o patch | git apply")
+	b.sees("#detail", "Deployment shop/web", "alice (kubectl-set)", "s ago", "Not fixed", "deploy/web.yaml:12", "syncd drift --episode "+episode.ID+" -o patch | git apply")
 	b.until("[...document.querySelectorAll('.diff tr:has(td)')].map(row => [...row.cells].map(c => c.innerText).join('|'))", "shop/web:1.4|shop/web:debug,a|a,b|b,|c")
 	b.until("[...document.querySelectorAll('mark')].map(mark => mark.innerText)", "1.4,debug")
 
@@ -209,7 +209,7 @@ func TestPageShowsClusterTextAsTextInLightAndDarkAndLoadsNothingForeign(t *testi
 	store.Report(shop, v1alpha1.ObjectRef{Kind: "ClusterRole", Name: markup}, episode)
 	url, _ := serve(t, store)
 	b := openBrowser(t, url)
-	b.sees("#detail", "ClusterRole "+markup, markup+`\u202e`, "'clusterrole/"+markup+"'")
+	b.sees("#detail", "ClusterRole "+markup, markup+`\u202e`, "--episode '"+episode.ID+"'")
 	b.until("document.querySelectorAll('body script, #syncs img, main img').length", "0")
 	b.until("performance.getEntriesByType('resource').filter(r => !r.name.startsWith(location.origin)).length", "0")
 
