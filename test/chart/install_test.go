@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/syncd-dev/syncd/internal/crds"
 	"github.com/syncd-dev/syncd/internal/testenv"
 	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
 )
@@ -39,6 +40,7 @@ func TestOnACluster(t *testing.T) {
 	for _, namespace := range []string{"shop", "blog", "strict"} {
 		c.MustKubectl(t, "", "create", "namespace", namespace)
 	}
+	t.Run("it installs over the CRDs that an agent of its version made", c.afterTheAgent)
 	t.Run("every option installs at once", func(t *testing.T) { c.deploy(t, "everything", everything) })
 	t.Run("the examples install", c.examplesInstall)
 	t.Run("each mode gives the agent its rights and no more", c.rights)
@@ -155,4 +157,12 @@ func (c cluster) newerCRDs(t *testing.T) {
 	if got := c.MustKubectl(t, "", "get", "crd/syncs.syncd.dev", "-o", `jsonpath={.metadata.annotations.syncd\.dev/schema-revision}`); got != "1000" {
 		t.Errorf("the revision is now %s", got)
 	}
+}
+
+// Helm 4 applies crds/ over the installed CRDs, and stops if their versions differ from what the server stores.
+func (c cluster) afterTheAgent(t *testing.T) {
+	if err := crds.Install(t.Context(), c.Config); err != nil {
+		t.Fatal(err)
+	}
+	c.deploy(t, "second", "")
 }

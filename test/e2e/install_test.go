@@ -7,7 +7,6 @@ import (
 	"testing"
 )
 
-// It comes first, so that its install is also the one that brings the CRDs.
 func TestAReleaseSyncsRepairsAndPrunesAndItsRemovalLeavesTheWorkloads(t *testing.T) {
 	r := newRelease(t, "shop")
 	commit := r.repo.Commit(files{

@@ -13,7 +13,7 @@ import (
 func TestANamespacedInstallNeedsNoRightOnTheCluster(t *testing.T) {
 	t.Parallel()
 	r := newRelease(t, "team")
-	admin.MustKubectl(t, r.helm("show", "crds", chart), "apply", "--server-side", "--force-conflicts", "-f", "-")
+	r.run("./syncd", "install-crds")
 	for _, namespace := range []string{r.home, r.apps} {
 		r.kubectl("create", "rolebinding", "owner", "-n", namespace, "--clusterrole=cluster-admin", "--user=team-owner")
 	}
@@ -26,6 +26,7 @@ func TestANamespacedInstallNeedsNoRightOnTheCluster(t *testing.T) {
 	r.repo.Commit(nil, "sale.yaml")
 	r.await(r.apps, "configmap/sale", uid, "")
 	r.want(r.home, "sync/syncd", "{.status.drift.unwatched}", "")
+	r.wantNoRefusalLogged()
 
 	t.Log("an object outside the given namespaces is refused by name")
 	r.repo.Commit(files{"stray.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: stray, namespace: default}\n"})
@@ -45,6 +46,15 @@ func TestAReadOnlyInstallReportsDriftAndLeavesNoMark(t *testing.T) {
 	r.awaitDrift("ConfigMap/settings Modified Open")
 	r.want(r.apps, "configmap/settings", "{.metadata.resourceVersion}{.metadata.labels}", edited)
 	r.want(r.apps, "configmap/sale", uid, "")
+	r.wantNoRefusalLogged()
+}
+
+// wantNoRefusalLogged catches a right that the agent needs and the chart's roles lack.
+func (r *release) wantNoRefusalLogged() {
+	r.Helper()
+	if log := r.kubectl("logs", "deployment/syncd", "-n", r.home); strings.Contains(log, "forbidden") {
+		r.Fatalf("the agent was refused something:\n%s", log)
+	}
 }
 
 // awaitMention waits until a part of the Sync's status holds text.
