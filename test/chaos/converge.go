@@ -145,7 +145,7 @@ func contains(live, want any) bool {
 
 // reportsClosed is for a cluster that has converged.
 func (w *world) reportsClosed(ctx context.Context) error {
-	reports, err := w.reports.List(ctx, metav1.ListOptions{})
+	reports, err := w.syncs.Reports.List(ctx, metav1.ListOptions{})
 	problems := []error{err}
 	for _, report := range reports {
 		w.ledger.judgeReport(report)

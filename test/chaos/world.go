@@ -19,10 +19,8 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
-	"github.com/syncd-dev/syncd/internal/kube"
 	"github.com/syncd-dev/syncd/internal/testenv"
 	"github.com/syncd-dev/syncd/internal/testenv/gittest"
-	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
 	"github.com/syncd-dev/syncd/test/internal/rig"
 )
 
@@ -40,7 +38,6 @@ type world struct {
 	cluster  *testenv.Cluster
 	client   dynamic.Interface
 	syncs    rig.Syncs
-	reports  kube.Resource[v1alpha1.DriftReport]
 	repo     *gittest.Repo
 	agents   []*replica
 	renewing atomic.Pointer[replica]
@@ -101,7 +98,6 @@ func (w *world) startCluster(ctx context.Context) (err error) {
 	if w.syncs, err = rig.NewSyncs(w.cluster); err != nil {
 		return err
 	}
-	w.reports = kube.Reports(w.client, rig.Namespace)
 	w.every(ctx, 150*time.Millisecond, w.completePods)
 	// Old episodes are cut from a report, so the end of the run would be too late to read them.
 	w.every(ctx, 3*time.Second, func(ctx context.Context) { _ = w.reportsClosed(ctx) })

@@ -18,7 +18,10 @@ import (
 )
 
 // Syncs are those of the agent's namespace, as the administrator sees them.
-type Syncs struct{ kube.Resource[v1alpha1.Sync] }
+type Syncs struct {
+	kube.Resource[v1alpha1.Sync]
+	Reports kube.Resource[v1alpha1.DriftReport]
+}
 
 // NewSyncs also creates the agent's namespace.
 func NewSyncs(cluster *testenv.Cluster) (Syncs, error) {
@@ -27,13 +30,17 @@ func NewSyncs(cluster *testenv.Cluster) (Syncs, error) {
 		return Syncs{}, err
 	}
 	_, err = cluster.Kubectl("", "create", "namespace", Namespace)
-	return Syncs{kube.Syncs(client, Namespace)}, err
+	return Syncs{kube.Syncs(client, Namespace), kube.Reports(client, Namespace)}, err
 }
 
-// AwaitServed waits until the agent has installed the CRDs.
+// AwaitServed waits until the agent has installed the CRDs. It lists both resources, because the API server sets up a
+// custom resource's storage on the first request for it, and answers that one with a 429 and a second's wait.
 func (s Syncs) AwaitServed(ctx context.Context) error {
 	return testenv.Await(ctx, "the CRDs", func() error {
-		_, err := s.List(ctx, metav1.ListOptions{})
+		if _, err := s.List(ctx, metav1.ListOptions{}); err != nil {
+			return err
+		}
+		_, err := s.Reports.List(ctx, metav1.ListOptions{})
 		return err
 	})
 }
