@@ -90,8 +90,8 @@ type convergence struct {
 
 // converge creates or updates an object, and records that in the inventory. The caller holds the slot's lock.
 func (e *Engine) converge(s *slot, t *target) (*convergence, error) {
-	if err := e.paused(t.key); err != nil {
-		return nil, err
+	if e.settings.Load().drift.suspend {
+		return nil, errSuspended
 	}
 	entry, reserved := e.inventory.Get(t.key)
 	c := &convergence{engine: e, slot: s, target: t, entry: entry}
@@ -149,6 +149,9 @@ func finalizersOf(current *live) string {
 
 func (c *convergence) create(action Action) error {
 	e, t := c.engine, c.target
+	if err := e.paused(t.key); err != nil {
+		return err
+	}
 	if err := e.expectNewUID(t.key); err != nil {
 		return err
 	}
@@ -198,6 +201,10 @@ func (c *convergence) update(current *live) error {
 		u, err = e.plan(t, current, marksOnly)
 	}
 	if err != nil {
+		return err
+	}
+	// A commit that takes the held edit into Git changes no field, and need not wait.
+	if err := e.paused(t.key); err != nil && len(u.Changes) > 0 {
 		return err
 	}
 	result, err := u.write()

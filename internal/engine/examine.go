@@ -15,6 +15,8 @@ import (
 	"github.com/syncd-dev/syncd/pkg/prune"
 )
 
+const commitHeadStart = 2 * time.Second
+
 // examination compares one live object with the manifest in force, and repairs or reports what differs.
 type examination struct {
 	engine    *Engine
@@ -126,7 +128,14 @@ func (e *Engine) conclude(s *slot, epoch uint32, current *live, findings []repor
 // restraint says why drift is to be left alone for now, if it is.
 func (x *examination) restraint() outcome {
 	if hold, held := x.settings.hold(x.target.key); held {
+		x.slot.memory.held = true
 		return outcome{state: v1alpha1.StateHeld, message: hold.Reason, until: hold.Until.Time}
+	}
+	// A commit that waited for the hold goes first, or the object would be written twice.
+	newest := x.engine.declared.Load().byKey[x.target.key]
+	wasHeld := x.slot.memory.held
+	if x.slot.memory.held = false; wasHeld && newest != nil && newest.hash != x.target.hash {
+		return outcome{state: v1alpha1.StateOpen, until: time.Now().Add(commitHeadStart)}
 	}
 	switch fight := x.slot.memory.fight; {
 	case x.engine.config.Observe, x.engine.config.Once, !x.settings.drift.repair:

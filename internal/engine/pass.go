@@ -13,8 +13,12 @@ import (
 	"github.com/syncd-dev/syncd/pkg/prune"
 )
 
-// failedPassesBeforeHooks keeps a passing error from setting off the SyncFail hooks.
-const failedPassesBeforeHooks = 2
+const (
+	// failedPassesBeforeHooks keeps a passing error from setting off the SyncFail hooks.
+	failedPassesBeforeHooks = 2
+	// handOverWait keeps an ordinary move between two Syncs from showing as a double claim.
+	handOverWait = 3 * time.Second
+)
 
 // pass takes a commit as far as it can go now.
 type pass struct {
@@ -34,6 +38,7 @@ type pass struct {
 
 	mu       sync.Mutex // guards what parallel writes report
 	failures []string
+	claims   int // how many of them are of objects that another Sync owns
 	held     []string
 	requests []prune.Request
 }
@@ -215,6 +220,7 @@ func (p *pass) fail(t *target, err error) {
 	case errors.As(err, &taken):
 		p.waitFor(onPeers)
 		p.retry = true
+		p.claims++
 	case t.err == nil || t.kind == nil:
 		p.retry = true
 	}
@@ -228,6 +234,10 @@ func (p *pass) failed() error {
 	}
 	slices.Sort(p.failures)
 	message := p.failures[0]
+	if p.claims == len(p.failures) && !p.engine.config.Once && !p.overdue("hand-over", handOverWait) {
+		p.failures, p.claims = nil, 0
+		return &halt{Waiting, "WaitingForHandOver", message}
+	}
 	if len(p.failures) > 1 {
 		message = fmt.Sprintf("%s failed; the first is %s", view.Count(len(p.failures), "object"), message)
 	}

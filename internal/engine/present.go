@@ -119,7 +119,7 @@ func (x *examination) report(u *update) error {
 	e := x.engine
 	result := x.stays
 	if x.repairs() {
-		result = outcome{state: v1alpha1.StateOpen, message: "it was added by hand; put it into Git, remove it, or set drift.added: Remove"}
+		result = outcome{state: v1alpha1.StateOpen}
 	}
 	x.informed = true
 	if len(u.Changes) == 0 {

@@ -38,7 +38,8 @@ type slot struct {
 type slotMemory struct {
 	fight      *drift.Fight
 	lastAnswer *answer
-	autoscaled bool
+	// autoscaled and held are as the last examination found them.
+	autoscaled, held bool
 }
 
 // slot returns the slot of an object, making it if need be. The caller holds the engine's mutex.

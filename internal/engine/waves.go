@@ -23,7 +23,7 @@ func (p *pass) apply(pending []*target) error {
 	}
 	if p.passes == 1 {
 		e.publish(Progress{
-			Commit: p.commit, Phase: Applying, Reason: "Applying", Message: "applying " + view.Count(len(pending), "object"),
+			Commit: p.commit, Phase: Applying, Reason: "Applying", Message: "applying " + view.Count(len(pending)+len(p.hooks.targets), "object"),
 			Objects: p.progress.Objects, HooksNotRun: p.progress.HooksNotRun, Prune: e.lastPrune(),
 		})
 	}

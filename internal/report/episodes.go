@@ -82,7 +82,8 @@ func merge(report *v1alpha1.DriftReport, findings []Finding, now time.Time) (cha
 		report.DroppedEpisodes++
 	}
 	if len(report.Episodes) > 0 {
-		report.Summary = Summary(report.Episodes[0])
+		top := report.Episodes[max(0, slices.IndexFunc(report.Episodes, func(episode v1alpha1.Episode) bool { return !episode.State.Closed() }))]
+		report.Headline = v1alpha1.Headline{State: top.State, Changed: Summary(top), By: top.By, User: top.User, Count: top.Count, At: top.At}
 	}
 	return changed
 }

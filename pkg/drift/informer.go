@@ -92,7 +92,7 @@ func Inform[T any, List runtime.Object](ctx context.Context, source Source[List]
 
 func (i *Informer[T]) run(ctx context.Context, source *cache.ListWatch) {
 	backoff := wait.Backoff{Duration: firstRetry, Cap: lastRetry / 3, Factor: 2, Jitter: 0.2, Steps: 10}
-	reflector := cache.NewReflectorWithOptions(source, nil, i.store, cache.ReflectorOptions{Backoff: &backoff})
+	reflector := cache.NewReflectorWithOptions(source, nil, i.store, cache.ReflectorOptions{Backoff: &backoff, TypeDescription: "them"})
 	for delay := firstRetry; ctx.Err() == nil; delay = min(2*delay, lastRetry) {
 		started := time.Now()
 		if err := reflector.ListAndWatchWithContext(ctx); err != nil && ctx.Err() == nil {

@@ -68,7 +68,7 @@ func (p Path) with(parent, value any) any {
 		return value
 	}
 	old := p[0].get(parent)
-	if old == nil && (value == nil || len(p) > 1 && p[0].Kind != FieldStep) {
+	if old == nil && (value == nil || slices.ContainsFunc(p[:len(p)-1], func(step Step) bool { return step.Kind != FieldStep })) {
 		return parent
 	}
 	child := p[1:].with(old, value)

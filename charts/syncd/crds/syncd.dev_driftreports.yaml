@@ -32,22 +32,22 @@ spec:
     - jsonPath: .object.name
       name: Object
       type: string
-    - jsonPath: .episodes[0].state
+    - jsonPath: .headline.state
       name: State
       type: string
-    - jsonPath: .summary
+    - jsonPath: .headline.changed
       name: Changed
       type: string
-    - jsonPath: .episodes[0].by
+    - jsonPath: .headline.by
       name: By
       type: string
-    - jsonPath: .episodes[0].user
+    - jsonPath: .headline.user
       name: User
       type: string
-    - jsonPath: .episodes[0].count
+    - jsonPath: .headline.count
       name: Count
       type: integer
-    - jsonPath: .episodes[0].at
+    - jsonPath: .headline.at
       name: When
       type: date
     - jsonPath: .episodes[0].origin
@@ -192,6 +192,38 @@ spec:
               - type
               type: object
             type: array
+          headline:
+            description: Headline repeats the newest episode that is not over, or
+              else the newest, for the columns of `kubectl get`.
+            properties:
+              at:
+                format: date-time
+                type: string
+              by:
+                type: string
+              changed:
+                description: Changed names the first fields.
+                type: string
+              count:
+                type: integer
+              state:
+                description: DriftState says what became of an episode.
+                enum:
+                - Open
+                - Repaired
+                - Resolved
+                - Held
+                - Contested
+                - Failed
+                type: string
+              user:
+                type: string
+            required:
+            - at
+            - changed
+            - count
+            - state
+            type: object
           kind:
             description: |-
               Kind is a string value representing the REST resource this object represents.
@@ -217,10 +249,6 @@ spec:
             - kind
             - name
             type: object
-          summary:
-            description: Summary names what changed in the newest episode, in one
-              line.
-            type: string
           sync:
             description: Sync is the name of the Sync that declares the object.
             type: string

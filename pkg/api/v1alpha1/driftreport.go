@@ -12,12 +12,12 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // +kubebuilder:printcolumn:name="Kind",type=string,JSONPath=`.object.kind`
 // +kubebuilder:printcolumn:name="In",type=string,JSONPath=`.object.namespace`
 // +kubebuilder:printcolumn:name="Object",type=string,JSONPath=`.object.name`
-// +kubebuilder:printcolumn:name="State",type=string,JSONPath=`.episodes[0].state`
-// +kubebuilder:printcolumn:name="Changed",type=string,JSONPath=`.summary`
-// +kubebuilder:printcolumn:name="By",type=string,JSONPath=`.episodes[0].by`
-// +kubebuilder:printcolumn:name="User",type=string,JSONPath=`.episodes[0].user`
-// +kubebuilder:printcolumn:name="Count",type=integer,JSONPath=`.episodes[0].count`
-// +kubebuilder:printcolumn:name="When",type=date,JSONPath=`.episodes[0].at`
+// +kubebuilder:printcolumn:name="State",type=string,JSONPath=`.headline.state`
+// +kubebuilder:printcolumn:name="Changed",type=string,JSONPath=`.headline.changed`
+// +kubebuilder:printcolumn:name="By",type=string,JSONPath=`.headline.by`
+// +kubebuilder:printcolumn:name="User",type=string,JSONPath=`.headline.user`
+// +kubebuilder:printcolumn:name="Count",type=integer,JSONPath=`.headline.count`
+// +kubebuilder:printcolumn:name="When",type=date,JSONPath=`.headline.at`
 // +kubebuilder:printcolumn:name="Origin",type=string,JSONPath=`.episodes[0].origin`,priority=1
 type DriftReport struct {
 	metav1.TypeMeta   `json:",inline"`
@@ -26,12 +26,23 @@ type DriftReport struct {
 	// Sync is the name of the Sync that declares the object.
 	Sync   string    `json:"sync"`
 	Object ObjectRef `json:"object"`
-	// Summary names what changed in the newest episode, in one line.
-	Summary string `json:"summary,omitempty"`
+	// +optional
+	Headline Headline `json:"headline,omitzero"`
 	// Episodes are the latest ones, newest first.
 	Episodes []Episode `json:"episodes"`
 	// DroppedEpisodes counts the older episodes that were cut.
 	DroppedEpisodes int `json:"droppedEpisodes,omitempty"`
+}
+
+// Headline repeats the newest episode that is not over, or else the newest, for the columns of `kubectl get`.
+type Headline struct {
+	State DriftState `json:"state"`
+	// Changed names the first fields.
+	Changed string           `json:"changed"`
+	By      string           `json:"by,omitempty"`
+	User    string           `json:"user,omitempty"`
+	Count   int              `json:"count"`
+	At      metav1.MicroTime `json:"at"`
 }
 
 // DriftReportList is a list of DriftReports.

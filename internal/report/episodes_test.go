@@ -1,0 +1,46 @@
+package report
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
+	"github.com/syncd-dev/syncd/pkg/apply"
+	"github.com/syncd-dev/syncd/pkg/object"
+)
+
+func edit(state v1alpha1.DriftState, changes ...apply.Change) Finding {
+	return Finding{Episode: v1alpha1.Episode{Type: v1alpha1.DriftModified, State: state, Fields: Fields(object.Key{Kind: "ConfigMap"}, changes, nil)}}
+}
+
+func TestAReportStaysSmallAndKeepsWhatIsOpen(t *testing.T) {
+	var report v1alpha1.DriftReport
+	open := edit(v1alpha1.StateOpen, apply.Change{Path: object.Fields("data", "extra"), Live: "x"})
+	merge(&report, []Finding{open}, time.Now())
+	for i := range 25 {
+		var changes []apply.Change
+		for j := range 200 {
+			changes = append(changes, apply.Change{Path: object.Fields("data", fmt.Sprint("k", j)), Git: "a", Live: strings.Repeat(fmt.Sprint(i), 100_000)})
+		}
+		merge(&report, []Finding{open, edit(v1alpha1.StateRepaired, changes...)}, time.Now())
+	}
+	stored, _ := json.Marshal(report)
+	newest := report.Episodes[0]
+	if len(report.Episodes) != 10 || report.DroppedEpisodes != 16 || len(newest.Fields)+newest.DroppedFields != 200 || len(stored) > 400<<10 {
+		t.Errorf("%d episodes and %d dropped, in %d bytes", len(report.Episodes), report.DroppedEpisodes, len(stored))
+	}
+	if report.Episodes[9].State != v1alpha1.StateOpen || report.Headline.Changed != "data.extra" {
+		t.Errorf("the open episode was cut, or is not the headline: %+v", report.Headline)
+	}
+}
+
+func TestALongValueIsCutToTheLinesAroundItsChange(t *testing.T) {
+	padding := strings.Repeat("an unchanged line\n", 2000)
+	field := edit("", apply.Change{Path: object.Fields("data", "conf"), Git: padding + "size: 1\n" + padding, Live: padding + "size: 2\n" + padding}).Episode.Fields[0]
+	if !field.Truncated || !strings.Contains(string(field.Live), `line\nsize: 2\nan`) || !strings.HasPrefix(string(field.Git), `"…\nan unchanged`) || len(field.Git) > 600 {
+		t.Errorf("got %s and %s", field.Git, field.Live)
+	}
+}

@@ -1,0 +1,243 @@
+package agent_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/syncd-dev/syncd/internal/agent"
+	"github.com/syncd-dev/syncd/internal/testenv/gittest"
+	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
+	"github.com/syncd-dev/syncd/pkg/object"
+)
+
+func TestSyncsRepairsReportsAndPrunes(t *testing.T) {
+	w := newWorld(t)
+	w.run(files{"web.yaml": "# the shop\n" + deployment("replicas: 2", "", ""), "old.yaml": configMap("name: old", "a: b")}, "source: {interval: 1s}")
+	w.is("deploy/web", `metadata.annotations["syncd.dev/owner"]`, `"NS-syncd/app:apps/Deployment:NS/web"`)
+	w.is("deploy/web", `metadata.labels["syncd.dev/managed"]`, fmt.Sprintf(`"%d"`, object.Bucket(w.agentNS+"/app")))
+	w.is("deploy/web", "spec.template.metadata", `{"labels":{"app":"web"}}`)
+
+	w.kubectl("set", "image", "deploy/web", "web=web:debug")
+	w.becomes("deploy/web", container+".image", `"web:1"`)
+	episode := w.episode("web", "Repaired", "by=kubectl-set", container+`.image Changed git="web:1" live="web:debug"`)
+	if len(episode.Fields) != 1 || episode.Origin != "web.yaml:3" || episode.Revision != w.head || !episode.RepairedAt.After(episode.At.Time) {
+		t.Errorf("the episode is %+v", episode)
+	}
+	w.eventually("an Event", func() error {
+		return lacking("the Events", w.kubectl("get", "events", "-n", w.agentNS), "DriftRepaired", "by kubectl-set")
+	})
+
+	w.delete("cm/old")
+	w.episode("old", "Repaired", "Deleted")
+	w.is("cm/old", "data.a", `"b"`)
+
+	w.commit(nil, "old.yaml") // found by polling
+	w.goes("cm/old")
+
+	w.restart()
+	var records []struct{ State, Type string }
+	w.must(json.Unmarshal([]byte(w.mustSyncd("drift", "-o", "json")), &records))
+	if fmt.Sprint(records) != "[{Repaired Deleted} {Repaired Modified}]" {
+		t.Errorf("the history after a restart is %v", records)
+	}
+}
+
+func TestKubectlSeesNoDifferenceAndCanTakeTurns(t *testing.T) {
+	w := newWorld(t)
+	all := deployment("", "", `env: [{name: A, value: "<a&b>é"}]`) + service("ports: [{port: 80}]") + configMap("name: c, annotations: {note: x}", "a: b") +
+		manifest("rbac.authorization.k8s.io/v1", "ClusterRole", "name: NS, namespace: ignored", "rules: []")
+	w.run(files{"all.yaml": all}, "mode: Report")
+	if out := w.kubectlWith(all, "diff", "-f", "-"); out != "" {
+		t.Errorf("kubectl diff prints:\n%s", out)
+	}
+	const lastApplied = `metadata.annotations["kubectl.kubernetes.io/last-applied-configuration"]`
+	refs := []string{"deploy/web", "svc/web", "cm/c", "clusterrole/NS"}
+	var ours []string
+	for _, ref := range refs {
+		ours = append(ours, w.get(ref, lastApplied))
+	}
+	w.kubectlWith(all, "apply", "-f", "-")
+	for i, ref := range refs {
+		w.is(ref, lastApplied, ours[i])
+	}
+
+	w.kubectlWith(configMap("name: c", "kubectl: new"), "apply", "-f", "-")
+	w.is("cm/c", "data", `{"kubectl":"new"}`)
+	w.push(files{"all.yaml": configMap("name: c", "syncd: newer")})
+	w.is("cm/c", "data", `{"syncd":"newer"}`)
+}
+
+func TestAnUnchangedObjectGetsNoWrite(t *testing.T) {
+	w := newWorld(t)
+	w.run(files{"web.yaml": deployment("", "", ""), "c.yaml": configMap("name: c", "a: b"), "canary.yaml": canaryFile})
+	since := w.requests()
+	w.push(files{"moved/web.yaml": "# moved\n" + deployment("", "", ""), "c.yaml": configMap("name: c", "a: c")}, "web.yaml")
+	if requests := since(w.toObjects); len(requests) != 1 || requests[0].Name != "c" {
+		t.Errorf("want one request, for the changed object: %v", requests)
+	}
+	if requests := since(anyRequest); len(requests) > 10 {
+		t.Errorf("a one-object commit took more than 10 requests: %v", requests)
+	}
+	w.quietAfterRestart()
+}
+
+func TestBadInputIsNamedAndTheLastGoodCommitStaysEnforced(t *testing.T) {
+	w := newWorld(t, gittest.Options{Username: "git", Password: "right-password"})
+	w.create("secret/NS-syncd", "test", manifest("v1", "Secret", "name: git", "stringData: {username: git, password: right-password}"))
+	w.run(files{"deploy/canary.yaml": canaryFile}, "source: {path: deploy, secretRef: {name: git}}")
+	good := fmt.Sprintf(`{source: {url: %q, ref: "", path: deploy, secretRef: {name: git}}, drift: {ignore: null}}`, w.repo.URL)
+	for _, bad := range []struct{ spec, reason, says string }{
+		{"{source: {path: depoly}}", "RenderFailed", "depoly"},
+		{"{source: {ref: mian}}", "FetchFailed", "mian"},
+		{"{source: {secretRef: {name: absent}}}", "FetchFailed", "no Secret absent"},
+		{`{source: {url: "/etc"}}`, "FetchFailed", "local"},
+		{`{drift: {ignore: [{kind: Pod, paths: ["spec.containers[name"]}]}}`, "InvalidSpec", "spec.drift.ignore[0]"},
+	} {
+		w.configure("app", bad.spec)
+		w.condition("app", "Synced", bad.reason, bad.says)
+		w.restart()
+		w.patch("cm/canary", "test", "{data: {key: edited}}")
+		w.becomes("cm/canary", "data.key", `"git"`)
+		w.configure("app", good)
+		w.applied("app")
+	}
+
+	w.patch("secret/NS-syncd/git", "test", "{stringData: {password: wrong-password}}")
+	w.condition("app", "Synced", "FetchFailed", "credentials")
+	w.patch("secret/NS-syncd/git", "test", "{stringData: {password: right-password}}")
+	w.applied("app")
+	if strings.Contains(w.log.String(), "-password") {
+		t.Error("the log holds a password")
+	}
+}
+
+func TestE8_RepairGoesOnWhileGitSaysNothing(t *testing.T) {
+	var silent atomic.Bool
+	w := newWorld(t, gittest.Options{Wrap: func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(response http.ResponseWriter, request *http.Request) {
+			if silent.Load() {
+				<-request.Context().Done()
+				return
+			}
+			next.ServeHTTP(response, request)
+		})
+	}})
+	w.run(files{"canary.yaml": canaryFile})
+	polled := time.Now()
+	silent.Store(true)
+	w.poke("app")
+	w.settle()
+
+	w.stop()
+	w.start() // its first poll hangs for a minute
+	w.settle()
+
+	silent.Store(false)
+	w.restart(func(config *agent.Config) { config.Source.Timeout = 5 * time.Second })
+	w.applied("app")
+	silent.Store(true)
+	w.poke("app")
+	if status := w.condition("app", "Synced", "FetchFailed"); status.LastGoodPoll == nil || status.LastGoodPoll.Time.Before(polled) {
+		t.Errorf("the last good poll is %v", status.LastGoodPoll)
+	}
+	silent.Store(false)
+	w.poke("app")
+	if status := w.applied("app"); status.LastGoodPoll != nil {
+		t.Error("the last good poll must not be kept up while polls work")
+	}
+}
+
+func TestSuspendStopsWritesButNotReports(t *testing.T) {
+	w := newWorld(t)
+	w.run(files{"c.yaml": configMap("name: c", "a: git"), "old.yaml": configMap("name: old", "")})
+	w.mustSyncd("suspend", "--all")
+	w.condition("app", "Synced", "Suspended")
+	w.commit(files{"new.yaml": configMap("name: new", "")}, "old.yaml")
+	w.restart()
+	w.patch("cm/c", "kubectl-edit", "{data: {a: hand}}")
+	w.episode("c", "Open", "suspended")
+	w.is("cm/c", "data.a", `"hand"`)
+	w.is("cm/new", "kind", "gone")
+	w.exists("cm/old")
+
+	w.mustSyncd("resume", "app")
+	w.applied("app")
+	w.episode("c", "Repaired", "count=1")
+	w.exists("cm/new")
+	w.goes("cm/old")
+}
+
+func TestTheDefaultNamespaceIsCreatedAndNeverPruned(t *testing.T) {
+	w := newWorld(t)
+	w.run(files{"c.yaml": configMap("name: c", "")}, "defaultNamespace: NS-made")
+	w.exists("cm/NS-made/c")
+	w.push(files{"ns.yaml": manifest("v1", "Namespace", "name: NS-made", "")})
+	w.push(nil, "ns.yaml")
+	w.becomes("ns/NS-made", `metadata.annotations["syncd.dev/owner"]`, "null")
+	w.exists("ns/NS-made")
+	w.pushBad(files{"d.yaml": configMap("name: d, namespace: NS-typo", "")}, "ApplyFailed", "d.yaml:2", "namespace NS-typo does not exist")
+}
+
+func TestTheCommandLineSyncsDiffsAndHandsOnItsInventory(t *testing.T) {
+	w := newWorld(t)
+	w.commit(files{"c.yaml": configMap("name: c", "a: b"), "old.yaml": configMap("name: old", ""), "data.yaml": claim("name: data", ""),
+		"s.yaml": manifest("v1", "Secret", "name: s", "stringData: {key: first-secret}")})
+	sync := []string{"sync", w.repo.Dir, "--name", "app", "--default-namespace", "NS", "--cache-dir", w.cacheDir}
+	diff := []string{"diff", w.repo.Dir, "--sync", "app", "--default-namespace", "NS"}
+	w.contains("sync", w.mustSyncd(sync...), "ConfigMap NS/c created", "4 objects in sync, 4 changes")
+	w.contains("sync", w.mustSyncd(sync...), "0 changes")
+	if out := w.mustSyncd(diff...); out != "" {
+		t.Errorf("diff prints %q", out)
+	}
+
+	w.commit(files{"c.yaml": configMap("name: c", "a: changed"), "s.yaml": manifest("v1", "Secret", "name: s", "stringData: {key: second-secret}")}, "data.yaml")
+	out, status := w.syncd(diff...)
+	w.contains("diff", out, "update ConfigMap NS/c", "+   changed", "data.key", "prune PersistentVolumeClaim NS/data", "after approval")
+	if status != 1 || strings.Contains(out, "-secret") || strings.Contains(out, "c2Vjb25k") {
+		t.Errorf("exit status %d:\n%s", status, out)
+	}
+	w.is("cm/c", "data.a", `"b"`)
+
+	out, status = w.syncd(sync...)
+	if w.exists("pvc/data"); status != 1 {
+		t.Fatalf("exit status %d with a prune waiting:\n%s", status, out)
+	}
+	words := strings.Fields(out)
+	w.mustSyncd(append(sync, "--approve", words[len(words)-1])...)
+	w.goes("pvc/data")
+
+	w.must(os.WriteFile(filepath.Join(w.repo.Dir, "typo.yaml"), []byte(service("prots: []")), 0o600))
+	if out, status = w.syncd(sync...); status != 1 {
+		t.Errorf("exit status %d for a refused object", status)
+	}
+	w.contains("sync", out, "typo.yaml:2", "spec.prots")
+
+	w.commit(nil, "old.yaml", "typo.yaml")
+	w.declare("app")
+	w.start()
+	w.goes("cm/old")
+	if out, status = w.syncd(sync...); status != 2 || !strings.Contains(out, "exists") {
+		t.Errorf("sync beside a Sync of the same name: exit status %d\n%s", status, out)
+	}
+}
+
+func TestRunWithARepoCreatesItsSync(t *testing.T) {
+	w := newWorld(t)
+	w.commit(files{"c.yaml": configMap("name: c, namespace: NS", "")})
+	w.start(func(config *agent.Config) {
+		config.Bootstrap = &v1alpha1.Sync{
+			ObjectMeta: metav1.ObjectMeta{Namespace: w.agentNS, Name: "app"}, Spec: v1alpha1.SyncSpec{Source: v1alpha1.Source{URL: w.repo.URL}},
+		}
+	})
+	w.appears("cm/c")
+	w.kubectl("wait", "-n", w.agentNS, "sync/app", "--for=condition=Ready", "--timeout=100s")
+}
