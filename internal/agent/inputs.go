@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 	"sync"
 
@@ -62,7 +63,9 @@ func (in *inputs) read(ctx context.Context, kind, name string) (map[string][]byt
 	in.mu.Lock()
 	permitted := in.permitted[key]
 	in.mu.Unlock()
-	if s.tenant && !permitted {
+	// Values end up in objects. Credentials do not, and in the agent's own namespace they are the operator's to name.
+	isValues := slices.ContainsFunc(s.sync().Spec.Render.Helm.ValuesFrom, func(from v1alpha1.ValuesSource) bool { return from.Kind == kind && from.Name == name })
+	if (s.tenant || isValues) && !permitted {
 		resource := schema.GroupVersionResource{Version: "v1", Resource: strings.ToLower(kind) + "s"}
 		if err := s.engine.Load().MayRead(ctx, kube.Kind{Resource: resource}, key); err != nil {
 			return nil, err

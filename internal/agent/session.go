@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"hash/fnv"
 	"log/slog"
@@ -33,11 +32,9 @@ type identity struct {
 }
 
 func (c *controller) identityOf(sync *v1alpha1.Sync) identity {
-	id := identity{uid: sync.UID, account: sync.Spec.ServiceAccountName, tenant: sync.Namespace != c.Hub.Namespace, observe: sync.Spec.Mode == v1alpha1.ModeObserve}
-	if id.tenant {
-		id.account = cmp.Or(id.account, "default")
+	return identity{
+		uid: sync.UID, account: peers.Account(sync, c.Hub.Namespace), tenant: sync.Namespace != c.Hub.Namespace, observe: sync.Spec.Mode == v1alpha1.ModeObserve,
 	}
-	return id
 }
 
 // session serves one Sync. One goroutine polls and renders, one runs the engine's rollout, and one writes the status.

@@ -24,8 +24,7 @@ const reviewLife = 5 * time.Second
 type access struct {
 	cluster *kube.Cluster // acts as the account
 	agent   *kube.Cluster
-	user    string // empty if the engine acts as the agent
-	groups  []string
+	account kube.Account // zero if the engine acts as the agent
 
 	mu      sync.Mutex
 	reviews map[authorizationv1.ResourceAttributes]review
@@ -42,17 +41,16 @@ func newAccess(agent *kube.Cluster, config Config) (*access, error) {
 		return a, nil
 	}
 	namespace, _, _ := strings.Cut(config.Sync, "/")
-	a.user = "system:serviceaccount:" + namespace + ":" + config.Account
-	a.groups = []string{"system:serviceaccounts", "system:serviceaccounts:" + namespace, "system:authenticated"}
+	a.account = kube.Account{Namespace: namespace, Name: config.Account}
 	a.reviews = map[authorizationv1.ResourceAttributes]review{}
 	var err error
-	a.cluster, err = agent.As(a.user)
+	a.cluster, err = agent.As(a.account)
 	return a, err
 }
 
 // mayRead goes by reviews that were made since a time.
 func (a *access) mayRead(ctx context.Context, kind kube.Kind, key object.Key, since time.Time) error {
-	if a.user == "" {
+	if a.account.Name == "" {
 		return nil
 	}
 	attributes := authorizationv1.ResourceAttributes{Verb: "get", Group: kind.Resource.Group, Resource: kind.Resource.Resource, Namespace: key.Namespace}
@@ -66,7 +64,7 @@ func (a *access) mayRead(ctx context.Context, kind kube.Kind, key object.Key, si
 		}
 	}
 	return apierrors.NewForbidden(kind.Resource.GroupResource(), key.Name,
-		fmt.Errorf("%s may not read it; grant the account get on %s", a.user, kind.Resource.GroupResource()))
+		fmt.Errorf("%s may not read it; grant the account get on %s", a.account, kind.Resource.GroupResource()))
 }
 
 func (a *access) review(ctx context.Context, attributes authorizationv1.ResourceAttributes, since time.Time) (bool, error) {
@@ -76,14 +74,11 @@ func (a *access) review(ctx context.Context, attributes authorizationv1.Resource
 		return known.allowed, nil
 	}
 	asked := time.Now()
-	answer, err := a.agent.Typed.AuthorizationV1().SubjectAccessReviews().Create(ctx, &authorizationv1.SubjectAccessReview{
-		Spec: authorizationv1.SubjectAccessReviewSpec{User: a.user, Groups: a.groups, ResourceAttributes: &attributes},
-	}, metav1.CreateOptions{})
-	if err != nil {
-		return false, fmt.Errorf("asking what %s may read: %w", a.user, err)
+	allowed, err := a.agent.Allows(ctx, a.account, attributes)
+	if err == nil {
+		a.reviews[attributes] = review{allowed, asked}
 	}
-	a.reviews[attributes] = review{answer.Status.Allowed, asked}
-	return answer.Status.Allowed, nil
+	return allowed, err
 }
 
 func (e *Engine) mayRead(kind kube.Kind, key object.Key) error {

@@ -39,16 +39,18 @@ func (e *Engine) commit(ctx context.Context, t *target) error {
 	}
 	s := e.lock(t.key, t.kind)
 	defer s.unlock()
-	if err := ctx.Err(); err != nil {
-		return err // a newer commit may have been here while this one waited
-	}
-	c, err := e.converge(s, t)
+	e.mu.Lock()
+	err := ctx.Err() // a newer commit may have been here while this one waited
+	s.committing = err == nil
+	e.mu.Unlock()
 	if err != nil {
 		return err
 	}
+	c, err := e.converge(s, t)
 	e.mu.Lock()
+	s.committing = false
 	// A write that outlived its commit must not bring back an object that the next one removed.
-	stillDeclared := e.declared.Load().byKey[t.key] != nil
+	stillDeclared := err == nil && e.declared.Load().byKey[t.key] != nil
 	if stillDeclared {
 		e.enforce(s, t)
 		s.sightings, s.deletion = nil, nil
@@ -56,7 +58,7 @@ func (e *Engine) commit(ctx context.Context, t *target) error {
 	epoch := s.epoch
 	e.mu.Unlock()
 	if !stillDeclared {
-		return nil
+		return err
 	}
 	if len(c.drift) > 0 {
 		e.config.Book.Record(t.key, c.drift)

@@ -82,7 +82,13 @@ func (e *Engine) contentsOf(container *live) (contents, error) {
 			}
 		}
 	}
-	if partial && e.hub.enforcesAny(func(key object.Key) bool { return namespace != "" && key.Namespace == namespace }) {
+	inside := func(key object.Key) bool {
+		if isCRD(container.Key) {
+			return key.Group == kinds[0].Resource.Group && key.Kind == kinds[0].Kind
+		}
+		return key.Namespace == namespace
+	}
+	if partial && e.hub.enforcesAny(inside) {
 		return contents{obstacle: "it holds objects that a Sync declares"}, nil
 	}
 	return contents{summary: summarize(names, partial)}, nil

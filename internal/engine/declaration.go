@@ -3,7 +3,6 @@ package engine
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/syncd-dev/syncd/internal/kube"
+	"github.com/syncd-dev/syncd/internal/report"
 	"github.com/syncd-dev/syncd/pkg/object"
-	"github.com/syncd-dev/syncd/pkg/redact"
 	"github.com/syncd-dev/syncd/pkg/render"
 )
 
@@ -37,16 +36,18 @@ type declaration struct {
 	*Commit
 	catalog *kube.Catalog
 	// objects are the targets that are no hooks and are not skipped.
-	objects []*target
-	hooks   []*target
+	objects        []*target
+	hooks, skipped []*target
 	// byKey has every target that has a name.
 	byKey    map[object.Key]*target
 	bySource map[*render.Object]*target
 	scaled   []object.Key
+	// syncs are the Syncs that the commit declares, as "namespace/name".
+	syncs []string
 	// digest changes exactly when the rendered objects do.
 	digest     string
 	unresolved bool
-	redactor   func() *redact.Redactor
+	secrets    func() report.Secrets
 }
 
 // declare resolves a commit. It reuses the targets of the objects that the previous one had too.
@@ -69,7 +70,7 @@ func (e *Engine) declare(commit *Commit) (*declaration, error) {
 	if err != nil {
 		return nil, err
 	}
-	d.redactor = newRedactor(d, previous)
+	d.secrets = secretsOf(d, previous)
 	e.declared.Store(d)
 	return d, nil
 }
@@ -101,7 +102,7 @@ func (e *Engine) resolve(commit *Commit, catalog *kube.Catalog, previous *declar
 			sum[i] += t.hash[i]
 		}
 	}
-	d.digest = e.inventory.Hash(sum[:])
+	d.digest = e.inventory.Hash(sum[:], []byte(commit.DefaultNamespace))
 	return d, nil
 }
 
@@ -115,7 +116,7 @@ func (e *Engine) place(source *render.Object, kind resolvedKind, defaultNamespac
 	if !clusterWide {
 		key.Namespace = cmp.Or(source.Namespace, defaultNamespace)
 	}
-	t := newTarget(source, key, kind.kind, e.inventory.Hash([]byte(key.ID()), source.JSON))
+	t := newTarget(source, key, kind.kind, e.inventory.Hash(source.JSON))
 	t.err = cmp.Or(t.err, kind.err)
 	if only := e.hub.config.Namespaces; len(only) > 0 && !clusterWide && !slices.Contains(only, key.Namespace) {
 		t.err = fmt.Errorf("the agent is installed for the namespaces %s only; move it, or add its namespace", strings.Join(only, ", "))
@@ -138,6 +139,7 @@ func (d *declaration) add(t *target) (added bool, err error) {
 	}
 	switch {
 	case t.skip:
+		d.skipped = append(d.skipped, t)
 		return true, nil
 	case t.hook != nil:
 		d.hooks = append(d.hooks, t)
@@ -147,6 +149,9 @@ func (d *declaration) add(t *target) (added bool, err error) {
 	if t.scales != nil {
 		d.scaled = append(d.scaled, *t.scales)
 	}
+	if isSync(t.key) {
+		d.syncs = append(d.syncs, t.key.Namespace+"/"+t.key.Name)
+	}
 	d.unresolved = d.unresolved || t.kind == nil
 	return true, nil
 }
@@ -155,108 +160,4 @@ type definedTwice struct{ first, second *target }
 
 func (e *definedTwice) Error() string {
 	return fmt.Sprintf("%s: it is also defined, differently, in %s; remove one of them", e.second, e.first.origin())
-}
-
-// newRedactor also covers the previous commit's sensitive values, which live objects may still hold. A declared
-// Secret's short values are left to target.masked, because they would garble all other text.
-func newRedactor(d, previous *declaration) func() *redact.Redactor {
-	values := d.Sensitive
-	if previous != nil {
-		values = slices.Concat(values, previous.Sensitive)
-	}
-	return sync.OnceValue(func() *redact.Redactor {
-		values = slices.Clip(values)
-		for key, t := range d.byKey {
-			if isSecret(key) {
-				values = append(values, slices.DeleteFunc(redact.SecretValues(t.content()), func(value string) bool {
-					return len(value) < redact.Distinctive
-				})...)
-			}
-		}
-		return redact.New(values...)
-	})
-}
-
-// Redactor masks the secret values that the Sync is known to handle.
-func (e *Engine) Redactor() *redact.Redactor {
-	if d := e.declared.Load(); d != nil {
-		return d.redactor()
-	}
-	return nil
-}
-
-type typeName struct{ apiVersion, kind string }
-
-type resolvedKind struct {
-	name schema.GroupVersionKind
-	kind *kube.Kind
-	err  error
-}
-
-// kindResolver looks kinds up in the cluster, and then among the commit's own CRDs.
-type kindResolver struct {
-	catalog  *kube.Catalog
-	declared func() map[schema.GroupVersionKind]kube.Kind
-	found    map[typeName]resolvedKind
-}
-
-func (r kindResolver) resolve(source *render.Object) resolvedKind {
-	name := typeName{source.APIVersion, source.Kind}
-	resolved, known := r.found[name]
-	if known {
-		return resolved
-	}
-	resolved.name = schema.FromAPIVersionAndKind(source.APIVersion, source.Kind)
-	kind, err := r.catalog.Find(resolved.name)
-	if resolved.name.Version == "" {
-		resolved.err = fmt.Errorf("%q is no API version; write it as in apps/v1", source.APIVersion)
-	} else if err == nil {
-		resolved.kind = &kind
-	} else if kind, declared := r.declared()[resolved.name]; declared {
-		resolved.kind = &kind
-	} else {
-		resolved.err = err
-	}
-	r.found[name] = resolved
-	return resolved
-}
-
-// definition is the part of a CRD that says how its kind is served.
-type definition struct {
-	Spec struct {
-		Group, Scope string
-		Names        struct{ Kind, Plural string }
-		Versions     []struct {
-			Name         string
-			Served       bool
-			Subresources struct{ Status, Scale *struct{} }
-		}
-	}
-}
-
-func (d definition) kinds() []kube.Kind {
-	var kinds []kube.Kind
-	for _, version := range d.Spec.Versions {
-		if version.Served {
-			kinds = append(kinds, kube.Kind{
-				Resource: schema.GroupVersionResource{Group: d.Spec.Group, Version: version.Name, Resource: d.Spec.Names.Plural},
-				Kind:     d.Spec.Names.Kind, Namespaced: d.Spec.Scope == "Namespaced", Listable: true,
-				Status: version.Subresources.Status != nil, Scale: version.Subresources.Scale != nil,
-			})
-		}
-	}
-	return kinds
-}
-
-func declaredKinds(objects []*render.Object) map[schema.GroupVersionKind]kube.Kind {
-	kinds := map[schema.GroupVersionKind]kube.Kind{}
-	for _, source := range objects {
-		var crd definition
-		if source.Kind == "CustomResourceDefinition" && strings.HasPrefix(source.APIVersion, "apiextensions.k8s.io/") && json.Unmarshal(source.JSON, &crd) == nil {
-			for _, kind := range crd.kinds() {
-				kinds[kind.Resource.GroupVersion().WithKind(kind.Kind)] = kind
-			}
-		}
-	}
-	return kinds
 }

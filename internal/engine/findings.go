@@ -63,7 +63,7 @@ func (e *Engine) modified(t *target, u *update, changes []apply.Change, sighting
 		finding.UID, finding.From, finding.Witnessed = u.live.UID, edit.From, edit.From != ""
 		episode := &finding.Episode
 		episode.By = edit.By
-		episode.Fields = report.Fields(t.key, edit.Changes, e.Redactor())
+		episode.Fields = report.Fields(t.key, edit.Changes, e.secrets())
 		if !edit.At.IsZero() {
 			episode.At.Time = edit.At
 		}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -8,16 +9,23 @@ import (
 	"github.com/syncd-dev/syncd/pkg/prune"
 )
 
-// siblingWait is how long a prune waits for another Sync to render a commit before it asks for approval instead.
-const siblingWait = 2 * time.Minute
+const (
+	// siblingWait is how long a prune waits for another Sync to render a commit before it asks for approval instead.
+	siblingWait = 2 * time.Minute
+	// newSyncWait is how long a Sync that the commit has just made may take to be seen. After that it is not served here.
+	newSyncWait = 5 * time.Second
+)
 
 // siblings looks up, for each revision that last declared a removed object, who may have taken the object since.
 func (p *pass) siblings() map[string]Siblings {
 	found := map[string]Siblings{}
-	if p.commit.Teardown {
-		return found
-	}
 	p.waitFor(onPeers)
+	var unseen string
+	for _, sync := range p.declared.syncs {
+		if !p.engine.config.Peers.Knows(sync) && !p.overdue("new Syncs", newSyncWait) {
+			unseen = sync
+		}
+	}
 	for _, entry := range p.removed {
 		from := entry.Deletion.DeclaredAt
 		if _, asked := found[from]; !asked && !entry.Hook {
@@ -25,6 +33,7 @@ func (p *pass) siblings() map[string]Siblings {
 			if siblings.Behind != "" && p.overdue("siblings", siblingWait) {
 				siblings = Siblings{Unable: siblings.Behind}
 			}
+			siblings.Behind = cmp.Or(siblings.Behind, unseen)
 			found[from] = siblings
 		}
 	}

@@ -44,7 +44,11 @@ func (r *hookRun) runOne(t *target, step string) (outcome prune.Outcome, waiting
 	}
 	// The entry names this instance only once the previous one is gone. Whatever exists after that is this one.
 	instance := e.inventory.Hash([]byte(strconv.Itoa(r.Number)), []byte(step))
-	if entry, _ := e.inventory.Get(t.key); entry.Manifest != instance {
+	entry, _ := e.inventory.Get(t.key)
+	if entry.Manifest == instance && entry.UID != "" && current == nil {
+		return prune.Failed, "", nil // it may well have finished, and must not run twice
+	}
+	if entry.Manifest != instance {
 		if current != nil {
 			return "", "its previous run is being deleted", r.removePrevious(t, current)
 		}

@@ -153,10 +153,7 @@ func (r *hookRun) run(when phase, wave int) error {
 			outcome, waiting, err := r.runOne(t, step)
 			if err != nil {
 				p.fail(t, err)
-				if failure := p.failed(); failure != nil {
-					return failure
-				}
-				return &halt{Waiting, "Held", p.held[0]}
+				return p.failed()
 			}
 			if outcome == "" {
 				return r.stillRunning(t, name, waiting)
@@ -167,7 +164,7 @@ func (r *hookRun) run(when phase, wave int) error {
 			p.engine.config.OnAction(t.key, HookRan)
 		}
 		if r.Outcomes[name] == prune.Failed {
-			return errors.Join(&halt{Failed, "HookFailed", fmt.Sprintf("%s: the hook failed; see its logs, and fix it in a new commit", t)},
+			return errors.Join(&halt{Failed, "HookFailed", fmt.Sprintf("%s: the hook failed, or was deleted before it ended; it runs again with the next change", t)},
 				r.finish(step, hooks[:i+1], prune.Failed))
 		}
 	}

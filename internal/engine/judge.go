@@ -57,8 +57,8 @@ func (e *Engine) indispensable(key object.Key, labels map[string]string) string 
 		return "it is the Sync's default namespace"
 	case isNamespace(key) && key.Name == agent.Namespace,
 		isCRD(key) && strings.HasSuffix(key.Name, "."+v1alpha1.GroupVersion.Group),
-		key.Group == v1alpha1.GroupVersion.Group && key.Namespace+"/"+key.Name == e.config.Sync,
-		key.Group != v1alpha1.GroupVersion.Group && labels["app.kubernetes.io/name"] == "syncd",
+		e.isSelf(key),
+		!isSync(key) && labels["app.kubernetes.io/name"] == "syncd",
 		key.Kind == "Deployment" && key.Namespace == agent.Namespace && strings.HasPrefix(agent.PodName, key.Name+"-"):
 		return "it is part of syncd"
 	}

@@ -130,7 +130,7 @@ func (p *pass) advance() error {
 	if err != nil {
 		return err
 	}
-	if len(pending) > 0 || p.hooks.due() {
+	if len(pending) > 0 || p.hooks.due() || len(p.removed) > 0 && !d.Teardown && e.Applied().Digest != d.digest {
 		err = p.apply(pending)
 	} else {
 		p.retireRemoved()
@@ -227,8 +227,11 @@ func (p *pass) fail(t *target, err error) {
 	p.failures = append(p.failures, message)
 }
 
-// failed ends the pass if any object has failed.
+// failed ends the pass if any object has failed or is held.
 func (p *pass) failed() error {
+	if len(p.failures) == 0 && len(p.held) > 0 {
+		return &halt{Waiting, "Held", slices.Min(p.held)}
+	}
 	if len(p.failures) == 0 {
 		return nil
 	}

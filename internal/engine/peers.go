@@ -15,6 +15,8 @@ type Peers interface {
 	Claimants(ctx context.Context, keys []object.Key) (map[object.Key]string, error)
 	// Siblings says how far the other Syncs of the repository are with the change between two revisions.
 	Siblings(ctx context.Context, from, to string) Siblings
+	// Knows reports whether a Sync has been seen.
+	Knows(sync string) bool
 	// Dependency says what a revision must wait for before it is applied, or returns "". A cycle is an error.
 	Dependency(revision string) (string, error)
 }
@@ -30,6 +32,10 @@ type claimed struct{ owner string }
 
 func (c *claimed) Error() string {
 	return fmt.Sprintf("it belongs to Sync %s; it is handed over once that no longer declares it, or name that Sync in spec.takeOverFrom", c.owner)
+}
+
+func (e *Engine) isSelf(key object.Key) bool {
+	return isSync(key) && key.Namespace+"/"+key.Name == e.config.Sync
 }
 
 func (e *Engine) claim(current *live) error {

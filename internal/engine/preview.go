@@ -124,7 +124,7 @@ func (e *Engine) previewUpdate(t *target, current *live) (Difference, error) {
 		return last == object.ManagedLabel || last == object.OwnerAnnotation
 	})
 	if len(changes) > 0 {
-		difference.Action, difference.Fields = "Update", report.Fields(t.key, changes, e.Redactor())
+		difference.Action, difference.Fields = "Update", report.Fields(t.key, changes, e.secrets())
 	}
 	return difference, nil
 }

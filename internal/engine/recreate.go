@@ -80,7 +80,7 @@ func (c *convergence) checkGuards(current *live, refusal error) error {
 	switch {
 	case err != nil:
 		return err
-	case ruling.Action == prune.Ask:
+	case ruling.Action == prune.Ask && !ruling.refused:
 		return &needsApproval{prune.Request{Key: t.key, UID: current.UID, Since: entry.Deletion.Since, Reason: "to be re-created: " + ruling.Reason}, refusal}
 	case ruling.Action != prune.Delete || ruling.refused:
 		return fmt.Errorf("%w, and it cannot be re-created because %s; restore it", refusal, ruling.Reason)

@@ -29,18 +29,35 @@ func (p *pass) reserve(d, previous *declaration) error {
 		declaredAt = previous.Revision
 	}
 	p.markRemoved(d, cmp.Or(declaredAt, d.Revision))
-	for _, t := range slices.Concat(d.objects, p.hooks.targets) {
-		if _, known := e.inventory.Get(t.key); known || t.err != nil || t.key.Name == "" || e.mayRead(*t.kind, t.key) != nil {
-			continue
-		}
-		entry := prune.Entry{Key: t.key, Resource: t.resourceName(), Wave: t.wave, Hook: t.hook != nil, Keep: t.keep}
-		if ranAlready && t.expires && t.hook == nil {
-			entry.Manifest = t.hash
-		}
-		e.inventory.Add(entry)
+	// Until its Syncs exist and have rendered, such a commit may want more than its entries say.
+	partial := len(d.syncs) > 0
+	for _, t := range slices.Concat(d.objects, d.skipped, p.hooks.targets) {
+		partial = !e.reserveOne(t, ranAlready) || partial
 	}
+	e.inventory.UpdateHeader(func(header *prune.Header) { header.Partial = partial })
 	e.rebuilt.Store(true)
 	return e.inventory.Save(e.ctx)
+}
+
+// reserveOne reports whether the object is accounted for.
+func (e *Engine) reserveOne(t *target, ranAlready bool) bool {
+	entry, known := e.inventory.Get(t.key)
+	if known && entry.Keep != t.keep && t.hook == nil {
+		// A marker counts from when Git has it, even if that manifest is never applied.
+		e.inventory.Update(t.key, func(entry *prune.Entry) { entry.Keep = t.keep })
+	}
+	if known || t.skip {
+		return true
+	}
+	if t.err != nil || e.mayRead(*t.kind, t.key) != nil {
+		return false
+	}
+	entry = prune.Entry{Key: t.key, Resource: t.resourceName(), Wave: t.wave, Hook: t.hook != nil, Keep: t.keep}
+	if ranAlready && t.expires && t.hook == nil {
+		entry.Manifest = t.hash
+	}
+	e.inventory.Add(entry)
+	return true
 }
 
 func (p *pass) markRemoved(d *declaration, declaredAt string) {

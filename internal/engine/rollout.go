@@ -162,7 +162,7 @@ func (e *Engine) activate(ctx context.Context, targets []*target) (pending []*ta
 	for _, t := range targets {
 		s := e.slots[t.key]
 		switch {
-		case t.err != nil:
+		case t.err != nil, s != nil && s.committing:
 			pending = append(pending, t)
 		case s != nil && s.target == t:
 		case s != nil && s.target != nil && s.target.hash == t.hash && *s.kind == *t.kind:

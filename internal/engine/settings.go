@@ -143,7 +143,7 @@ func (e *Engine) ignores(t *target, live map[string]any) []apply.Ignore {
 	if e.autoscaled(t) {
 		ignores = append(ignores, apply.Ignore{Paths: []object.Path{replicasPath}})
 	}
-	if t.key.Group == v1alpha1.GroupVersion.Group && t.key.Kind == "Sync" {
+	if isSync(t.key) {
 		controls := syncControls
 		// Git's value of suspend counts only in the commit that changes it.
 		previous, _ := object.Decode([]byte(text(live, "metadata", "annotations", object.LastAppliedAnnotation)))

@@ -29,10 +29,11 @@ type slot struct {
 	// checked is the digest of the last live state that needs no more work, or 0.
 	checked uint64
 	// epoch rises whenever the rules change, so that an examination under way does not count.
-	epoch     uint32
-	postponed bool // an examination found the slot busy
-	sightings []drift.Sighting
-	deletion  *drift.Sighting
+	epoch      uint32
+	postponed  bool // an examination found the slot busy
+	committing bool // a commit, perhaps a superseded one, is writing the object
+	sightings  []drift.Sighting
+	deletion   *drift.Sighting
 }
 
 type slotMemory struct {

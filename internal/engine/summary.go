@@ -11,7 +11,6 @@ import (
 
 	"github.com/syncd-dev/syncd/internal/health"
 	"github.com/syncd-dev/syncd/internal/view"
-	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
 )
 
 const (
@@ -102,7 +101,7 @@ func (e *Engine) setHealth(s *slot, now health.Health) {
 		}
 	}
 	// A Sync that declares itself cannot wait for its own readiness.
-	ok := now.OK() || s.key.Group == v1alpha1.GroupVersion.Group && s.key.Namespace+"/"+s.key.Name == e.config.Sync
+	ok := now.OK() || e.isSelf(s.key)
 	e.mu.Lock()
 	before, wasUnhealthy := e.summary.unhealthy[s]
 	changed := s.target != nil && (ok == wasUnhealthy || !ok && !now.Like(before))

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/syncd-dev/syncd/internal/kube"
+	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
 	"github.com/syncd-dev/syncd/pkg/object"
 	"github.com/syncd-dev/syncd/pkg/prune"
 	"github.com/syncd-dev/syncd/pkg/redact"
@@ -94,6 +95,10 @@ func (t *target) isJob() bool { return t.key.Group == "batch" && t.key.Kind == "
 func isSecret(key object.Key) bool { return key.Group == "" && key.Kind == "Secret" }
 
 func isNamespace(key object.Key) bool { return key.Group == "" && key.Kind == "Namespace" }
+
+func isSync(key object.Key) bool {
+	return key.Group == v1alpha1.GroupVersion.Group && key.Kind == "Sync"
+}
 
 func isCRD(key object.Key) bool {
 	return key.Group == "apiextensions.k8s.io" && key.Kind == "CustomResourceDefinition"

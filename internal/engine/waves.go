@@ -49,10 +49,6 @@ func (p *pass) apply(pending []*target) error {
 	if err := p.applyWaves(pending); err != nil {
 		return err
 	}
-	if len(p.held) > 0 {
-		slices.Sort(p.held)
-		return &halt{Waiting, "Held", p.held[0]}
-	}
 	if p.hooks.needHealth() {
 		if err := p.awaitHealth("the PostSync hooks", func(*target) bool { return true }); err != nil {
 			return err
@@ -86,7 +82,7 @@ func (p *pass) applyWaves(pending []*target) error {
 		waves[wave] = slices.Clip(waves[wave])
 	}
 	for _, wave := range slices.Sorted(maps.Keys(waves)) {
-		if err := p.awaitHealth("wave "+strconv.Itoa(wave), func(t *target) bool { return t.wave < wave }); err != nil {
+		if err := p.awaitHealth("wave "+strconv.Itoa(wave), func(t *target) bool { return cmp.Or(p.declared.byKey[t.key], t).wave < wave }); err != nil {
 			return err
 		}
 		if err := p.applyStages(waves[wave]); err != nil {

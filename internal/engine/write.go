@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/syncd-dev/syncd/pkg/apply"
+	"github.com/syncd-dev/syncd/pkg/drift"
 	"github.com/syncd-dev/syncd/pkg/object"
 	"github.com/syncd-dev/syncd/pkg/prune"
 )
@@ -50,14 +51,11 @@ const (
 // update is a plan for one live object, with what it takes to send it and to learn from the answer.
 type update struct {
 	*apply.Plan
-	engine   *Engine
-	target   *target
-	manifest apply.Manifest
-	policy   apply.Policy
-	scope    scope
-	live     *live
-	content  map[string]any
-	accepted []string
+	engine  *Engine
+	target  *target
+	scope   scope
+	live    *live
+	content map[string]any
 }
 
 // plan makes no request, once the kind's schema is known.
@@ -67,16 +65,25 @@ func (e *Engine) plan(t *target, current *live, scope scope) (*update, error) {
 		return nil, err
 	}
 	entry, _ := e.inventory.Get(t.key)
-	u := &update{engine: e, target: t, manifest: manifest, scope: scope, live: current, content: current.Content(), accepted: entry.Accepted}
-	u.policy = apply.Policy{Ignore: e.ignores(t, u.content), TwoWay: e.config.Observe, MarksOnly: scope == marksOnly}
-	if scope == addedFieldsToo {
-		u.policy.HandTools = e.hub.config.HandTools
+	u := &update{engine: e, target: t, scope: scope, live: current, content: current.Content()}
+	policy := e.policy(t, u.content, scope)
+	if len(entry.Accepted) > 0 {
+		policy.Accepted = func(change apply.Change) bool { return slices.Contains(entry.Accepted, e.fingerprint(change)) }
 	}
-	if len(u.accepted) > 0 {
-		u.policy.Accepted = func(change apply.Change) bool { return slices.Contains(u.accepted, e.fingerprint(change)) }
+	e.mu.Lock()
+	if s := e.slots[t.key]; s != nil && s.target != nil && s.target.hash != t.hash {
+		policy.Previous = s.target.source.JSON
 	}
-	u.Plan, err = apply.NewPlan(manifest, u.content, u.policy)
+	e.mu.Unlock()
+	u.Plan, err = apply.NewPlan(manifest, u.content, policy)
 	return u, err
+}
+
+func (e *Engine) policy(t *target, live map[string]any, scope scope) apply.Policy {
+	return apply.Policy{
+		Ignore: e.ignores(t, live), HandTools: e.hub.config.HandTools, TwoWay: e.config.Observe,
+		RemoveAdded: scope == addedFieldsToo, MarksOnly: scope == marksOnly,
+	}
 }
 
 func (e *Engine) fingerprint(change apply.Change) string {
@@ -120,8 +127,14 @@ func (u *update) write() (written, error) {
 // wrote caches an answer, so that its echo is dropped and no later read goes back in time.
 func (e *Engine) wrote(t *target, answer *unstructured.Unstructured) *live {
 	result := newLive(answer, *t.kind)
-	if w := e.watch(e.objectWatchID(*t.kind, t.key.Namespace)); w != nil && answer.GetLabels()[object.ManagedLabel] != "" {
+	id := e.objectWatchID(*t.kind, t.key.Namespace)
+	if w := e.watch(id); w != nil && answer.GetLabels()[object.ManagedLabel] != "" {
 		w.informer.Wrote(answer, result)
+	}
+	for _, s := range e.hub.slotsOf(t.key) {
+		if s.engine != e { // it shares the watch, and so loses the echo too
+			s.engine.onEvent(id, s, drift.Event[live]{New: result, Last: result})
+		}
 	}
 	if isCRD(t.key) {
 		_, group, _ := strings.Cut(t.key.Name, ".")
@@ -139,7 +152,7 @@ func (e *Engine) accept(t *target, answer map[string]any, addedToo bool) (accept
 	if err != nil {
 		return nil, false, err
 	}
-	rest, err := apply.NewPlan(manifest, answer, apply.Policy{Ignore: e.ignores(t, answer), TwoWay: e.config.Observe, HandTools: e.hub.config.HandTools})
+	rest, err := apply.NewPlan(manifest, answer, e.policy(t, answer, addedFieldsToo))
 	if err != nil {
 		return nil, false, err
 	}

@@ -58,13 +58,6 @@ func connect(config *rest.Config) (*Cluster, error) {
 	return c, err
 }
 
-// As returns clients that act as a user.
-func (c *Cluster) As(user string) (*Cluster, error) {
-	config := rest.CopyConfig(c.config)
-	config.Impersonate = rest.ImpersonationConfig{UserName: user}
-	return connect(config)
-}
-
 // Reach checks that the API server answers and accepts the credentials.
 func (c *Cluster) Reach(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)

@@ -3,6 +3,7 @@
 package peers
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -11,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	authorizationv1 "k8s.io/api/authorization/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -56,6 +58,9 @@ func (p *Peers) find(id string) *v1alpha1.Sync {
 	}
 	return nil
 }
+
+// Knows is always true where no sibling is waited for.
+func (p *Peers) Knows(sync string) bool { return p.Files == nil || p.find(sync) != nil }
 
 // others returns the other Syncs that apply objects.
 func (p *Peers) others() []*v1alpha1.Sync {
@@ -119,17 +124,47 @@ func (p *Peers) Claimants(ctx context.Context, keys []object.Key) (map[object.Ke
 		if holds(other, v1alpha1.ConditionSynced) && !other.Spec.Suspend {
 			continue
 		}
-		stored, err := prune.Load(ctx, p.Cluster.Typed.CoreV1().Secrets(p.Namespace), ID(other))
+		stored, err := p.inventoryOf(ctx, other)
 		if err != nil {
 			return nil, err
 		}
 		for _, key := range keys {
-			if entry, found := stored.Get(key); found && entry.Deletion.DeclaredAt == "" && !entry.Recovered {
+			entry, found := stored.Get(key)
+			if !found || entry.Deletion.DeclaredAt != "" || entry.Recovered {
+				continue
+			}
+			if allowed, err := p.mayWrite(ctx, other, entry); err != nil {
+				return nil, err
+			} else if allowed {
 				claimants[key] = ID(other)
 			}
 		}
 	}
 	return claimants, nil
+}
+
+func (p *Peers) inventoryOf(ctx context.Context, other *v1alpha1.Sync) (*prune.Inventory, error) {
+	return prune.Load(ctx, p.Cluster.Typed.CoreV1().Secrets(p.Namespace), ID(other))
+}
+
+// Account returns the ServiceAccount that a Sync acts as, or "" for the agent itself.
+func Account(sync *v1alpha1.Sync, agentNamespace string) string {
+	if sync.Namespace != agentNamespace {
+		return cmp.Or(sync.Spec.ServiceAccountName, "default")
+	}
+	return sync.Spec.ServiceAccountName
+}
+
+// mayWrite keeps a tenant from saving an object from its prune by merely declaring it.
+func (p *Peers) mayWrite(ctx context.Context, other *v1alpha1.Sync, entry prune.Entry) (bool, error) {
+	account := Account(other, p.Namespace)
+	if account == "" {
+		return true, nil
+	}
+	_, resource, _ := strings.Cut(entry.Resource, "/")
+	return p.Cluster.Allows(ctx, kube.Account{Namespace: other.Namespace, Name: account}, authorizationv1.ResourceAttributes{
+		Verb: "patch", Group: entry.Key.Group, Resource: resource, Namespace: entry.Key.Namespace, Name: entry.Key.Name,
+	})
 }
 
 // holds reports whether a condition is true of a Sync's current spec.

@@ -48,7 +48,7 @@ func follows(other, self *v1alpha1.Sync, revisions ...string) bool {
 func Follows(other, self *v1alpha1.Sync) bool { return follows(other, self, self.Status.Revision) }
 
 // Siblings looks among the Syncs of the same repository and ref for one that has not rendered a revision, although
-// its files may have changed since an earlier one.
+// its files may have changed since an earlier one. A Sync that takes over from this one counts whatever its source.
 func (p *Peers) Siblings(ctx context.Context, from, to string) engine.Siblings {
 	var found engine.Siblings
 	if p.Files == nil {
@@ -58,13 +58,21 @@ func (p *Peers) Siblings(ctx context.Context, from, to string) engine.Siblings {
 	before := sync.OnceValues(func() (fs.FS, error) { return p.Files(ctx, from) })
 	after := sync.OnceValues(func() (fs.FS, error) { return p.Files(ctx, to) })
 	for _, other := range p.others() {
-		if !follows(other, self, from, to) {
-			continue
+		revision, sibling := to, follows(other, self, from, to)
+		if !sibling {
+			if revision = other.Status.Revision; !takesOver(other, ID(self)) {
+				continue
+			}
 		}
-		rendered, able := standing(other, to)
+		rendered, able := standing(other, revision)
+		if rendered && other.Status.AppliedRevision != revision {
+			stored, err := p.inventoryOf(ctx, other)
+			rendered = err == nil && !stored.Header().Partial
+			able = !meta.IsStatusConditionFalse(other.Status.Conditions, v1alpha1.ConditionSynced)
+		}
 		edited := other.Status.ObservedGeneration != other.Generation
 		switch {
-		case rendered || !edited && !touched(before, after, other.Spec.Source.Path):
+		case rendered || sibling && !edited && !touched(before, after, other.Spec.Source.Path):
 		case able:
 			return engine.Siblings{Behind: ID(other)}
 		default:
@@ -84,7 +92,7 @@ func standing(sync *v1alpha1.Sync, revision string) (rendered, able bool) {
 	case engine.ReasonRenderFailed:
 		return false, !tried
 	case ReasonFetchFailed, ReasonInvalidSpec, engine.ReasonSuspended:
-		return sync.Status.AppliedRevision == revision, false
+		return revision != "" && sync.Status.AppliedRevision == revision, false
 	case ReasonFetching, engine.ReasonClusterError:
 		return false, true
 	}

@@ -13,7 +13,7 @@ import (
 )
 
 func edit(state v1alpha1.DriftState, changes ...apply.Change) Finding {
-	return Finding{Episode: v1alpha1.Episode{Type: v1alpha1.DriftModified, State: state, Fields: Fields(object.Key{Kind: "ConfigMap"}, changes, nil)}}
+	return Finding{Episode: v1alpha1.Episode{Type: v1alpha1.DriftModified, State: state, Fields: Fields(object.Key{Kind: "ConfigMap"}, changes, Secrets{})}}
 }
 
 func TestAReportStaysSmallAndKeepsWhatIsOpen(t *testing.T) {

@@ -17,27 +17,37 @@ const (
 	contextBytes = 200
 )
 
+// Secrets are the values that must not show in a Sync's reports. The zero value has none.
+type Secrets struct {
+	// Rendered covers what reached the render from Secrets. All covers the declared Secrets' values too.
+	Rendered, All *redact.Redactor
+}
+
 // Fields puts changes into the form of a report. A Secret's values are left out, and other secret values are masked.
-func Fields(key object.Key, changes []apply.Change, redactor *redact.Redactor) []v1alpha1.FieldChange {
+func Fields(key object.Key, changes []apply.Change, secrets Secrets) []v1alpha1.FieldChange {
 	fields := make([]v1alpha1.FieldChange, len(changes))
 	for i, change := range changes {
-		field := v1alpha1.FieldChange{Path: redactor.Text(change.Path.String()), Change: v1alpha1.FieldChanged, Reordered: change.Reordered}
+		field := v1alpha1.FieldChange{Path: secrets.Rendered.Text(change.Path.String()), Change: v1alpha1.FieldChanged, Reordered: change.Reordered}
 		if change.Git == nil {
 			field.Change = v1alpha1.FieldAdded
 		} else if change.Live == nil {
 			field.Change = v1alpha1.FieldRemoved
 		}
 		if field.Redacted = key.Group == "" && key.Kind == "Secret"; !field.Redacted {
-			setValues(&field, change, redactor)
+			setValues(&field, change, secrets)
 		}
 		fields[i] = field
 	}
 	return fields
 }
 
-func setValues(field *v1alpha1.FieldChange, change apply.Change, redactor *redact.Redactor) {
-	git, gitMasked := mask(change.Git, redactor)
-	live, liveMasked := mask(change.Live, redactor)
+func setValues(field *v1alpha1.FieldChange, change apply.Change, secrets Secrets) {
+	git, gitMasked := mask(change.Git, secrets.Rendered)
+	live, liveMasked := mask(change.Live, secrets.All)
+	if _, inGit := mask(change.Git, secrets.All); inGit && !gitMasked {
+		// A word that Git has in the open, such as "postgres", is no secret, and masking it would say that a Secret holds it.
+		live, liveMasked = mask(change.Live, secrets.Rendered)
+	}
 	field.Redacted = gitMasked || liveMasked
 	if gitMasked && live != nil {
 		live = redact.Mask // what was put in a secret's place is as likely to be one

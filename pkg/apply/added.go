@@ -15,13 +15,57 @@ var bookkeeping = []object.Path{
 	object.Fields("metadata", "annotations", "meta.helm.sh/release-namespace"),
 	object.Fields("metadata", "labels", "app.kubernetes.io/managed-by"),
 	object.Fields("spec", "template", "metadata", "annotations", "kubectl.kubernetes.io/restartedAt"),
-	object.Fields("spec", "template", "spec", "serviceAccount"),
-	object.Fields("spec", "jobTemplate", "spec", "template", "spec", "serviceAccount"),
 }
 
-// addedPaths returns the undeclared fields that hand tools own. Three-way merge cannot see those.
+// withoutAdded takes out what was added by hand, and notes where. Three-way merge cannot see that.
+func (p *Plan) withoutAdded(merged map[string]any) map[string]any {
+	for _, path := range append(p.addedPaths(), p.scaledToZero()...) {
+		if path.Get(merged) != nil {
+			merged, p.added = path.With(merged, nil), append(p.added, path)
+		}
+	}
+	for _, added := range p.addedMembers() {
+		if items, _ := added.set.Get(merged).([]any); contains(items, added.value) {
+			var rest any
+			if left := slices.DeleteFunc(slices.Clone(items), func(item any) bool { return equal(item, added.value) }); len(left) > 0 {
+				rest = left
+			}
+			merged, p.added = added.set.With(merged, rest), append(p.added, added.set)
+		}
+	}
+	return merged
+}
+
+var replicasPath = object.Fields("spec", "replicas")
+
+// scaledToZero finds the one edit for which the server records no writer at all.
+func (p *Plan) scaledToZero() []object.Path {
+	if p.manifest.Key.Group != "apps" || replicasPath.Get(p.live) != int64(0) || replicasPath.Get(p.desired) != nil ||
+		overlapsAny(replicasPath, slices.Concat(p.ignored, leavesOf(p.writers(), func(string) bool { return true }))) {
+		return nil
+	}
+	return []object.Path{replicasPath}
+}
+
+// addedMembers leaves finalizers out, which are never stripped.
+func (p *Plan) addedMembers() (added []member) {
+	if !p.hasWriter(p.isHandTool) {
+		return nil
+	}
+	for _, writer := range p.writers() {
+		for _, m := range writer.members {
+			declared, _ := m.set.Get(p.desired).([]any)
+			if p.isHandTool(writer.Manager) && m.set[0].Field != "metadata" && !contains(declared, m.value) && !overlapsAny(m.set, p.ignored) {
+				added = append(added, m)
+			}
+		}
+	}
+	return added
+}
+
+// addedPaths returns the undeclared fields that hand tools own.
 func (p *Plan) addedPaths() []object.Path {
-	if !p.hasHandWriter() {
+	if !p.hasWriter(p.isHandTool) {
 		return nil
 	}
 	byHand := leavesOf(p.writers(), p.isHandTool)
@@ -40,12 +84,12 @@ func (p *Plan) addedPaths() []object.Path {
 
 func (p *Plan) isHandTool(manager string) bool { return matchesAny(p.policy.HandTools, manager) }
 
-// hasHandWriter spares most objects the reading of their managedFields.
-func (p *Plan) hasHandWriter() bool {
+// hasWriter spares most objects the reading of their managedFields.
+func (p *Plan) hasWriter(chosen func(manager string) bool) bool {
 	entries, _ := managedFieldsPath.Get(p.live).([]any)
 	return slices.ContainsFunc(entries, func(entry any) bool {
 		manager, _ := object.Fields("manager").Get(entry).(string)
-		return p.isHandTool(manager)
+		return chosen(manager)
 	})
 }
 

@@ -24,20 +24,23 @@ func (p *Plan) findBase() map[string]any {
 			return p.manifest.declared(previous)
 		}
 	}
+	if previous, err := object.Decode(p.policy.Previous); err == nil {
+		return p.manifest.declared(previous)
+	}
 	owned := leavesOf(p.writers(), func(manager string) bool {
 		if p.adopting {
 			return slices.Contains(deployers, manager)
 		}
 		return manager == object.FieldManager
 	})
+	// Writers own the defaults too. Withdrawing one is harmless, except this, whose default follows the image's tag.
+	owned = slices.DeleteFunc(owned, func(leaf object.Path) bool { return leaf[len(leaf)-1].Field == "imagePullPolicy" })
 	return p.manifest.declared(project(p.live, owned))
 }
 
 // isExport recognises a last-applied manifest that was saved from a live object. It lists whatever anyone wrote, so
 // taking it as a base would remove other writers' fields.
 func (p *Plan) isExport(previous map[string]any) bool {
-	return slices.ContainsFunc([]string{"uid", "resourceVersion", "creationTimestamp"}, func(name string) bool {
-		path := object.Fields("metadata", name)
-		return path.Get(previous) != nil && (p.adopting || path.Get(p.recorded) == nil && ownerPath.Get(previous) != nil)
-	})
+	return ownerPath.Get(previous) != nil || p.adopting && slices.ContainsFunc([]string{"uid", "resourceVersion", "creationTimestamp"},
+		func(name string) bool { return object.Fields("metadata", name).Get(previous) != nil })
 }

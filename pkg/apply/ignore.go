@@ -1,8 +1,6 @@
 package apply
 
 import (
-	"bytes"
-	"encoding/base64"
 	"path"
 	"slices"
 
@@ -25,7 +23,7 @@ func matchesAny(patterns []string, name string) bool {
 
 // ignoredPaths resolves the rules against the live object and against merged, so that it finds absent fields too.
 func (p *Plan) ignoredPaths(merged map[string]any) []object.Path {
-	ignored := filledIn(p.manifest.Key, p.desired, p.live)
+	ignored := p.filledIn()
 	for _, rule := range p.policy.Ignore {
 		var paths []object.Path
 		for _, pattern := range rule.Paths {
@@ -81,36 +79,4 @@ func itemsExist(path object.Path, root map[string]any) bool {
 		}
 	}
 	return true
-}
-
-var caBundles = []object.Path{
-	{{Field: "webhooks"}, {Kind: object.AnyStep}, {Field: "clientConfig"}, {Field: "caBundle"}},
-	object.Fields("spec", "conversion", "webhook", "clientConfig", "caBundle"),
-	object.Fields("spec", "caBundle"),
-}
-
-// filledIn returns the fields that a manifest declares only as a blank for a controller to fill.
-func filledIn(key object.Key, desired, live map[string]any) []object.Path {
-	if key.Group == "rbac.authorization.k8s.io" && key.Kind == "ClusterRole" && desired["aggregationRule"] != nil {
-		return []object.Path{object.Fields("rules")}
-	}
-	var blanks []object.Path
-	for _, pattern := range caBundles {
-		for _, path := range pattern.Expand(live) {
-			if path[0].Field == "webhooks" {
-				name, _ := path[:2].Child(object.Step{Field: "name"}).Get(live).(string)
-				path[1] = object.Step{Kind: object.KeyStep, Keys: []object.ItemKey{{Field: "name", Value: name}}}
-			}
-			if declared := path.Get(desired); declared != nil && !isCertificate(declared) {
-				blanks = append(blanks, path)
-			}
-		}
-	}
-	return blanks
-}
-
-func isCertificate(value any) bool {
-	text, _ := value.(string)
-	plain, _ := base64.StdEncoding.DecodeString(text) // what does not decode is no certificate
-	return bytes.Contains(plain, []byte("-----BEGIN CERTIFICATE-----"))
 }

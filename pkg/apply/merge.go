@@ -15,6 +15,8 @@ var twins = map[string]string{"serviceAccountName": "serviceAccount", "serviceAc
 type merger struct {
 	// foreign reports whether a writer other than the manifest's appliers owns anything at a path.
 	foreign func(object.Path) bool
+	// byHand reports whether a hand tool does.
+	byHand func(object.Path) bool
 }
 
 func equal(a, b any) bool { return reflect.DeepEqual(a, b) }
@@ -59,7 +61,9 @@ func (m merger) mergeMap(path object.Path, schema *Schema, base, desired, live m
 			mergeField(name)
 		}
 	}
-	if schema.known().retainKeys && switchesMember(desired, live) {
+	// Whoever writes an atomic map owns all of it, so keys that were added by hand would pass for syncd's from now on.
+	takesFromHand := schema.known().atomicMap && desired != nil && !equal(merged, live) && m.byHand(path)
+	if takesFromHand || schema.known().retainKeys && switchesMember(desired, live) {
 		maps.DeleteFunc(merged, func(name string, _ any) bool { return desired[name] == nil })
 	}
 	return merged

@@ -10,8 +10,12 @@ import (
 // Policy narrows or widens what a Plan changes.
 type Policy struct {
 	Ignore []Ignore
-	// HandTools are field managers, as glob patterns, whose undeclared fields the Plan removes.
+	// HandTools are the field managers, as glob patterns, with which people edit objects. Others are controllers.
 	HandTools []string
+	// RemoveAdded takes out the undeclared fields that HandTools own.
+	RemoveAdded bool
+	// Previous is the JSON of the manifest that was applied before, if known. It stands in for a lost last-applied.
+	Previous []byte
 	// Accepted reports whether the server is known to answer a change with the live value. It is then not asked again.
 	Accepted func(Change) bool
 	// TwoWay compares the manifest with the live object alone: no removals, no marks and no last-applied.
@@ -64,13 +68,17 @@ func (p *Plan) mergeFrom(base map[string]any) {
 	foreign := sync.OnceValue(func() []object.Path {
 		return leavesOf(p.writers(), func(manager string) bool { return !appliesManifests(manager) })
 	})
-	m := merger{foreign: func(path object.Path) bool { return overlapsAny(path, foreign()) }}
+	m := merger{
+		foreign: func(path object.Path) bool { return overlapsAny(path, foreign()) },
+		byHand: func(path object.Path) bool {
+			return !p.adopting && overlapsAny(path, leavesOf(p.writers(), p.isHandTool))
+		},
+	}
 	p.base = base
 	merged := m.mergeMap(nil, p.manifest.Schema, base, p.desired, p.live)
 	p.ignored = p.ignoredPaths(merged)
-	p.added = slices.DeleteFunc(p.addedPaths(), func(path object.Path) bool { return path.Get(merged) == nil })
-	for _, path := range p.added {
-		merged = path.With(merged, nil)
+	if p.added = nil; p.policy.RemoveAdded {
+		merged = p.withoutAdded(merged)
 	}
 	merged = p.keepIgnored(merged, base)
 	if !p.policy.TwoWay {
@@ -83,10 +91,20 @@ func (p *Plan) mergeFrom(base map[string]any) {
 // settle makes merged the outcome, and lists its changes.
 func (p *Plan) settle(merged map[string]any) {
 	p.merged = merged
-	p.Changes = slices.DeleteFunc(diff(p.manifest.Schema, p.live, merged), func(c Change) bool { return c.Path.HasPrefix(lastAppliedPath) })
-	for i, change := range p.Changes {
-		p.Changes[i].Added = change.Git == nil && overlapsAny(change.Path, p.added)
+	p.Changes = nil
+	for _, change := range diff(p.manifest.Schema, p.live, merged) {
+		if !change.Path.HasPrefix(lastAppliedPath) && !p.followsTwin(change) {
+			change.Added = (change.Git == nil || p.manifest.Schema.at(change.Path).known().set) && overlapsAny(change.Path, p.added)
+			p.Changes = append(p.Changes, change)
+		}
 	}
+}
+
+// followsTwin is true for the deprecated name of a field that changes too, which is not worth a line of its own.
+func (p *Plan) followsTwin(change Change) bool {
+	last := len(change.Path) - 1
+	twin := change.Path[:last].Child(object.Step{Field: "serviceAccountName"})
+	return change.Git == nil && change.Path[last].Field == "serviceAccount" && !equal(twin.Get(p.live), twin.Get(p.merged))
 }
 
 // leaveAccepted takes the accepted changes out of the update. Inside a list that is written whole they stay in if
@@ -139,7 +157,7 @@ func (p *Plan) Writer(change Change) (Writer, bool) {
 	for _, writer := range p.writers() {
 		better := latest.Manager == "" || latest.Manager == object.FieldManager ||
 			writer.Manager != object.FieldManager && writer.Time.After(latest.Time)
-		if better && !change.Reordered && overlapsAny(change.Path, writer.leaves) {
+		if better && writer.wrote(change, p.live) {
 			latest = writer
 		}
 	}

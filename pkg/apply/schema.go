@@ -18,6 +18,7 @@ type Schema struct {
 	atomicMap  bool               // one field manager owns the whole map
 	replace    bool               // a map that is not merged
 	retainKeys bool               // an either-or: a change clears the undeclared members
+	metadata   *Schema            // of a custom kind, whose own schema may have no fields at all
 	fallback   any                // the default value
 }
 
@@ -33,6 +34,9 @@ func (s *Schema) known() *Schema {
 func (s *Schema) isStruct() bool { return len(s.known().fields) > 0 }
 
 func (s *Schema) field(name string) *Schema {
+	if name == "metadata" && s.known().metadata != nil {
+		return s.metadata
+	}
 	if s.isStruct() {
 		return s.fields[name]
 	}

@@ -43,7 +43,7 @@ func (s *Schemas) Forget(group string) {
 	}
 }
 
-// For returns the schema of a kind, or nil for a custom kind that publishes none. Failures are not remembered.
+// For returns the schema of a kind. Failures are not remembered.
 func (s *Schemas) For(ctx context.Context, resource schema.GroupVersionResource, kind string) (*Schema, error) {
 	s.mu.Lock()
 	group := s.groups[resource.GroupVersion()]
@@ -55,7 +55,7 @@ func (s *Schemas) For(ctx context.Context, resource schema.GroupVersionResource,
 
 	group.mu.Lock()
 	defer group.mu.Unlock()
-	if _, loaded := group.kinds[kind]; !loaded {
+	if group.kinds[kind] == nil {
 		if err := s.load(ctx, resource, kind, group.kinds); err != nil {
 			return nil, fmt.Errorf("reading the schema of %s from the API server: %w", kind, err)
 		}
@@ -69,7 +69,7 @@ func (s *Schemas) load(ctx context.Context, resource schema.GroupVersionResource
 		// A CRD is current at once, while its OpenAPI document follows a moment later.
 		fromCRD, err := s.loadCRD(ctx, resource)
 		if err == nil {
-			into[kind] = fromCRD
+			into[kind] = withMetadata(fromCRD)
 		}
 		if !apierrors.IsNotFound(err) && !apierrors.IsForbidden(err) {
 			return err
@@ -82,8 +82,8 @@ func (s *Schemas) load(ctx context.Context, resource schema.GroupVersionResource
 	case into[kind] == nil && builtIn:
 		// Merging without list keys would drop the items that others added.
 		return fmt.Errorf("its OpenAPI v3 document for %s lacks the kind", resource.GroupVersion())
-	case into[kind] == nil:
-		into[kind] = nil
+	case !into[kind].isStruct():
+		into[kind] = withMetadata(into[kind])
 	}
 	return nil
 }
@@ -93,6 +93,12 @@ var objectMeta = &Schema{fields: map[string]*Schema{
 	"finalizers":      {set: true},
 	"ownerReferences": {keys: []string{"uid"}},
 }}
+
+func withMetadata(custom *Schema) *Schema {
+	whole := *custom.known()
+	whole.metadata = objectMeta
+	return &whole
+}
 
 func (s *Schemas) loadCRD(ctx context.Context, resource schema.GroupVersionResource) (*Schema, error) {
 	var crd struct {
@@ -109,11 +115,7 @@ func (s *Schemas) loadCRD(ctx context.Context, resource schema.GroupVersionResou
 	}
 	for _, version := range crd.Spec.Versions {
 		if version.Name == resource.Version {
-			compiled := new(compiler).compile(version.Schema.OpenAPIV3Schema)
-			if compiled.isStruct() {
-				compiled.fields["metadata"] = objectMeta
-			}
-			return compiled, nil
+			return new(compiler).compile(version.Schema.OpenAPIV3Schema), nil
 		}
 	}
 	return nil, fmt.Errorf("the CRD %s has no version %s", name, resource.Version)

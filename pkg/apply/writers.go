@@ -15,7 +15,29 @@ type Writer struct {
 	// Time is when it last changed a field, to the second. It is zero where the server recorded none.
 	Time time.Time
 
-	leaves []object.Path
+	leaves  []object.Path
+	members []member
+}
+
+// member is one value of a set.
+type member struct {
+	set   object.Path
+	value any
+}
+
+// wrote is false for a field that was removed from a map, which leaves no trace, even if that left the map empty.
+func (w Writer) wrote(change Change, live map[string]any) bool {
+	gitItems, _ := change.Git.([]any)
+	ownsLeaf := func(leaf object.Path) bool {
+		_, isMap := leaf.Get(live).(map[string]any)
+		return overlap(leaf, change.Path) && (!isMap || len(leaf) >= len(change.Path))
+	}
+	ownsMember := func(m member) bool { return m.set.HasPrefix(change.Path) && !contains(gitItems, m.value) }
+	return !change.Reordered && (slices.ContainsFunc(w.leaves, ownsLeaf) || slices.ContainsFunc(w.members, ownsMember))
+}
+
+func contains(items []any, value any) bool {
+	return slices.ContainsFunc(items, func(item any) bool { return equal(item, value) })
 }
 
 var managedFieldsPath = object.Fields("metadata", "managedFields")
@@ -41,12 +63,16 @@ func readWriters(live map[string]any, schema *Schema) []Writer {
 	return writers
 }
 
-// collect walks a FieldsV1 tree beside the live value. Members of sets have no path, and are passed over.
+// collect walks a FieldsV1 tree beside the live value.
 func (w *Writer) collect(path object.Path, schema *Schema, owned map[string]any, live any) {
 	if len(owned) == 0 && len(path) > 0 {
 		w.collectLeaf(path, schema.known(), live)
 	}
 	for _, element := range slices.Sorted(maps.Keys(owned)) {
+		if text, ok := strings.CutPrefix(element, "v:"); ok {
+			wrapped, _ := object.Decode([]byte(`{"":` + text + "}")) // what is malformed matches no member
+			w.members = append(w.members, member{path, wrapped[""]})
+		}
 		step, ok := parseElement(element, schema)
 		if value := (object.Path{step}).Get(live); ok && value != nil {
 			inner, _ := owned[element].(map[string]any)

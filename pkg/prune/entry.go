@@ -58,6 +58,9 @@ type Header struct {
 	SyncUID types.UID `json:"syncUID,omitempty"`
 	// Applied is the last render whose every object was applied.
 	Applied Applied `json:"applied,omitzero"`
+	// Partial says that the newest commit may want objects that have no entry: it has a manifest that cannot be placed,
+	// or it declares other Syncs.
+	Partial bool `json:"partial,omitempty"`
 	// Hooks tracks the hooks of the newest render that has any.
 	Hooks HookRun `json:"hooks,omitzero"`
 }

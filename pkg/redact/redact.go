@@ -7,6 +7,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"maps"
+	"net/url"
 	"regexp"
 	"slices"
 	"strconv"
@@ -54,10 +55,16 @@ func spellings(value string) []string {
 	asJSON, _ := json.Marshal(value) // a string always encodes
 	asGo := strconv.Quote(value)
 	trimmed := strings.TrimSpace(value)
-	return []string{
-		trimmed, string(asJSON[1 : len(asJSON)-1]), asGo[1 : len(asGo)-1],
+	forms := []string{
+		trimmed, string(asJSON[1 : len(asJSON)-1]), asGo[1 : len(asGo)-1], url.QueryEscape(trimmed),
 		base64.StdEncoding.EncodeToString([]byte(value)), base64.StdEncoding.EncodeToString([]byte(trimmed)),
 	}
+	// Inside a longer base64 text, such as that of user:password, a value is spelled in one of three ways.
+	for skip := 0; skip < 3 && len(trimmed) >= Distinctive; skip++ {
+		whole := trimmed[skip : skip+(len(trimmed)-skip)/3*3]
+		forms = append(forms, base64.StdEncoding.EncodeToString([]byte(whole)))
+	}
+	return forms
 }
 
 // Text returns text with the values, and the password of any URL, masked.

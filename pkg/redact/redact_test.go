@@ -15,6 +15,8 @@ func TestEveryFormOfAValueIsMasked(t *testing.T) {
 	for text, want := range map[string]string{
 		`xhunter<2>"xy`:                    "x[redacted]y",
 		`{"a":"hunter\u003c2\u003e\"x"}`:   `{"a":"[redacted]"}`,
+		"?p=hunter%3C2%3E%22x":             "?p=[redacted]",
+		"Basic dXNlcjpodW50ZXI8Mj4ieA==":   "Basic dXNlcjpo[redacted]eA==",
 		`"hunter<2>\"x"`:                   `"[redacted]"`,
 		"aHVudGVyPDI+Ing=":                 "[redacted]",
 		"abc abcd, xabc (abc)":             "[redacted] abcd, xabc ([redacted])",

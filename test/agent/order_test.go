@@ -182,11 +182,7 @@ func TestAGeneratedHookRunsAfterHealthAndItsOldRunIsPruned(t *testing.T) {
 
 func TestSyncsDeclaredInGitBootstrapACluster(t *testing.T) {
 	w := newWorld(t)
-	declared := func(name, path, rest string) string {
-		return manifest("syncd.dev/v1alpha1", "Sync", "name: "+name+", namespace: NS-syncd",
-			fmt.Sprintf("spec: {source: {url: %q, path: %s}, defaultNamespace: NS, %s}", w.repo.URL, path, rest))
-	}
-	w.run(files{"root/syncs.yaml": declared("app", "root", "") + declared("child", "child", "suspend: false"), "root/canary.yaml": canaryFile,
+	w.run(files{"root/syncs.yaml": w.declared("name: app", "root", "") + w.declared("name: child", "child", "suspend: false"), "root/canary.yaml": canaryFile,
 		"child/c.yaml": configMap("name: c", "")}, "source: {path: root}")
 	w.appears("cm/c")
 	w.condition("app", "Ready", "Applied")
@@ -196,7 +192,7 @@ func TestSyncsDeclaredInGitBootstrapACluster(t *testing.T) {
 	w.is("sync/NS-syncd/child", "spec.suspend", "true")
 	w.mustSyncd("resume", "child")
 
-	w.push(files{"root/syncs.yaml": declared("child", "child", "suspend: true")})
+	w.push(files{"root/syncs.yaml": w.declared("name: child", "child", "suspend: true")})
 	w.is("sync/NS-syncd/child", "spec.suspend", "true")
 	w.exists("sync/NS-syncd/app") // it never prunes itself
 }
@@ -221,4 +217,59 @@ func TestATakeOverRemovesWhatGitDroppedAndRunsNoHook(t *testing.T) {
 	w.declare("release", "source: {path: release}")
 	w.applied("release")
 	w.is("job/hook", "kind", "gone")
+}
+
+func TestAnObjectThatMovesToALaterWaveDoesNotWaitForItself(t *testing.T) {
+	w := newWorld(t)
+	w.run(files{"web.yaml": deployment("", "", "")})
+	w.push(files{"web.yaml": strings.Replace(deployment("replicas: 0", "", ""), "name: web}", `name: web, annotations: {syncd.dev/wave: "1"}}`, 1)})
+}
+
+func TestAHeldObjectHoldsBackLaterWaves(t *testing.T) {
+	w := newWorld(t)
+	release := func(value string) files {
+		return files{"all.yaml": configMap("name: first", "a: "+value) + configMap(`name: second, annotations: {syncd.dev/wave: "1"}`, "a: "+value)}
+	}
+	w.run(release("old"))
+	w.mustSyncd("hold", "cm/first", "-n", "NS", "--for", "1h", "--reason", "incident")
+	w.commit(release("new"))
+	w.poke("app")
+	w.condition("app", "Synced", "Held")
+	w.is("cm/second", "data.a", `"old"`)
+}
+
+func TestARemovalWaitsForDependenciesToo(t *testing.T) {
+	w := newWorld(t)
+	w.run(files{"c.yaml": configMap("name: c", ""), "canary.yaml": canaryFile})
+	w.configure("app", "{dependsOn: [{name: absent}]}")
+	w.applied("app")
+	w.commit(nil, "c.yaml")
+	w.poke("app")
+	w.condition("app", "Synced", "WaitingForDependency")
+	w.exists("cm/c")
+}
+
+func TestAHookIsNotRunAgainForALateKindOrBecauseItVanished(t *testing.T) {
+	w := newWorld(t)
+	hook := func(image string) string {
+		return job("name: migrate, annotations: {argocd.argoproj.io/hook: PreSync}", "", image)
+	}
+	since := w.requests()
+	w.commit(files{"hook.yaml": hook("first"), "w.yaml": widget("name: w", "")})
+	w.declare("app")
+	w.start()
+	w.endJob("migrate", "Succeeded")
+	w.condition("app", "Synced", "ApplyFailed", "install its CRD")
+	w.create("crd", "operator", strings.Replace(widgetCRD(""), "Namespaced", "Cluster", 1))
+	w.applied("app")
+	w.jobRuns(since, 1)
+
+	w.commit(files{"hook.yaml": hook("second")})
+	w.poke("app")
+	w.condition("app", "Synced", "RunningHook", "not completed")
+	w.stop()
+	w.delete("job/migrate")
+	w.restart()
+	w.condition("app", "Synced", "HookFailed", "deleted before it ended")
+	w.jobRuns(since, 2)
 }

@@ -29,7 +29,7 @@ type cell struct{ kind, path, value, fallback string }
 var cells = []cell{
 	{"cm", "data.a", "v#", ""}, {"cm", "data.b", "v#", ""}, {"cm", `data["c.conf"]`, "v#", ""},
 	{"cm", "metadata.labels.a", "v#", ""}, {"cm", "metadata.labels.b", "v#", ""}, {"cm", "metadata.annotations.a", "v#", ""},
-	{"deploy", "spec.minReadySeconds", "#", ""}, {"deploy", "spec.revisionHistoryLimit", "2#", "10"},
+	{"deploy", "spec.template.spec.priority", "#", ""}, {"deploy", "spec.revisionHistoryLimit", "2#", "10"},
 	{"deploy", "spec.template.metadata.annotations.a", "v#", ""}, {"deploy", "spec.template.metadata.annotations.b", "v#", ""},
 	{"deploy", "spec.template.spec.nodeSelector.a", "v#", ""}, {"deploy", "spec.template.spec.tolerations", "[{key: k#, operator: Exists}]", ""},
 	{"deploy", "spec.template.spec.volumes[name=a]", "{name: a, emptyDir: {sizeLimit: #Mi}}", ""},

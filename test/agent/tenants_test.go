@@ -264,3 +264,13 @@ func TestAStandbyPassesOnPushesAndTakesOver(t *testing.T) {
 	w.noDrift()
 	pushed("second")
 }
+
+func TestAnAccountInTheAgentsNamespaceReadsOnlyItsOwnValues(t *testing.T) {
+	w := newWorld(t)
+	w.grant("NS-syncd", "app", "NS", "configmaps", `"*"`)
+	w.create("secret/NS-syncd", "test", manifest("v1", "Secret", "name: other", `stringData: {values.yaml: "a: b"}`))
+	w.commit(files{"Chart.yaml": "{apiVersion: v2, name: app, version: 1.0.0}"})
+	w.declare("app", "serviceAccountName: app\nrender: {helm: {valuesFrom: [{kind: Secret, name: other}]}}")
+	w.start()
+	w.condition("app", "Synced", "RenderFailed", "may not read it")
+}
