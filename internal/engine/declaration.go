@@ -1,9 +1,9 @@
 package engine
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -35,15 +35,21 @@ type Commit struct {
 type declaration struct {
 	*Commit
 	catalog *kube.Catalog
+	all     []*target
+	// edited is all that differs from the declaration whose digest is revises, if that is set.
+	edited  []*target
+	revises string
+	// firstWave is the lowest wave, or 0.
+	firstWave int
 	// objects are the targets that are no hooks and are not skipped.
 	objects        []*target
 	hooks, skipped []*target
 	// byKey has every target that has a name.
-	byKey    map[object.Key]*target
-	bySource map[*render.Object]*target
-	scaled   []object.Key
+	byKey  map[object.Key]*target
+	scaled []object.Key
 	// syncs are the Syncs that the commit declares, as "namespace/name".
 	syncs []string
+	sum   [16]byte // of the targets' hashes, so that their order does not count
 	// digest changes exactly when the rendered objects do.
 	digest     string
 	unresolved bool
@@ -76,34 +82,63 @@ func (e *Engine) declare(commit *Commit) (*declaration, error) {
 }
 
 func (e *Engine) resolve(commit *Commit, catalog *kube.Catalog, previous *declaration) (*declaration, error) {
-	d := &declaration{
-		Commit: commit, catalog: catalog, objects: make([]*target, 0, len(commit.Objects)),
-		byKey: make(map[object.Key]*target, len(commit.Objects)), bySource: make(map[*render.Object]*target, len(commit.Objects)),
-	}
+	d := &declaration{Commit: commit, catalog: catalog, all: make([]*target, len(commit.Objects))}
 	kinds := kindResolver{catalog: catalog, found: map[typeName]resolvedKind{}, declared: sync.OnceValue(func() map[schema.GroupVersionKind]kube.Kind {
 		return declaredKinds(commit.Objects)
 	})}
-	var known map[*render.Object]*target
-	if previous != nil && previous.DefaultNamespace == commit.DefaultNamespace {
-		known = previous.bySource
+	if previous != nil && previous.DefaultNamespace != commit.DefaultNamespace {
+		previous = nil
 	}
-	var sum [16]byte
-	for _, source := range commit.Objects {
-		kind := kinds.resolve(source)
-		t := known[source]
-		if t == nil || t.kind == nil || kind.kind == nil || *t.kind != *kind.kind {
-			t = e.place(source, kind, commit.DefaultNamespace)
-		}
-		added, err := d.add(t)
-		if err != nil {
+	if !e.revise(d, previous, kinds) {
+		e.placeAll(d, previous, kinds)
+		if err := d.index(); err != nil {
 			return nil, err
 		}
-		for i := 0; added && i < len(sum); i++ {
-			sum[i] += t.hash[i]
+	}
+	d.sort()
+	d.digest = e.inventory.Hash(d.sum[:], []byte(commit.DefaultNamespace))
+	return d, nil
+}
+
+// revise is the short cut for the usual commit, which edits some objects and neither adds, removes nor moves any.
+func (e *Engine) revise(d, previous *declaration, kinds kindResolver) bool {
+	if previous == nil || previous.catalog != d.catalog || previous.unresolved || len(previous.byKey) != len(d.Objects) || len(previous.all) != len(d.Objects) {
+		return false
+	}
+	var replaced, edited []*target
+	for i, source := range d.Objects {
+		if d.all[i] = previous.all[i]; source == previous.Objects[i] {
+			continue
+		}
+		t := e.place(source, kinds.resolve(source), d.DefaultNamespace)
+		if t.key != previous.all[i].key || isCRD(t.key) {
+			return false
+		}
+		if d.all[i], replaced = t, append(replaced, t); t.hash != previous.all[i].hash {
+			edited = append(edited, t)
 		}
 	}
-	d.digest = e.inventory.Hash(sum[:], []byte(commit.DefaultNamespace))
-	return d, nil
+	d.byKey, d.edited, d.revises = maps.Clone(previous.byKey), edited, previous.digest
+	for _, t := range replaced {
+		d.byKey[t.key] = t
+	}
+	return true
+}
+
+func (e *Engine) placeAll(d, previous *declaration, kinds kindResolver) {
+	known := map[*render.Object]*target{}
+	if previous != nil {
+		for _, t := range previous.all {
+			known[t.source] = t
+		}
+	}
+	for i, source := range d.Objects {
+		kind, t := kinds.resolve(source), known[source]
+		if t == nil || t.kind == nil || kind.kind == nil || *t.kind != *kind.kind {
+			t = e.place(source, kind, d.DefaultNamespace)
+		}
+		d.all[i] = t
+	}
 }
 
 // place gives an object its identity, which depends on the real scope of its kind.
@@ -124,36 +159,52 @@ func (e *Engine) place(source *render.Object, kind resolvedKind, defaultNamespac
 	return t
 }
 
-func (d *declaration) add(t *target) (added bool, err error) {
-	d.bySource[t.source] = t
-	// A chart may have a hook of the same name as an ordinary object, or as a hook of another phase.
-	first := d.byKey[t.key]
-	if first != nil && first.hook == nil && t.hook == nil {
-		if bytes.Equal(first.source.JSON, t.source.JSON) {
-			return false, nil
+// index fills byKey, and drops the objects that are defined twice alike.
+func (d *declaration) index() error {
+	d.byKey = make(map[object.Key]*target, len(d.all))
+	distinct := d.all[:0]
+	for _, t := range d.all {
+		// A chart may have a hook of the same name as an ordinary object, or as a hook of another phase.
+		first := d.byKey[t.key]
+		if first != nil && first.hook == nil && t.hook == nil {
+			if first.hash != t.hash {
+				return &definedTwice{first, t}
+			}
+			continue
 		}
-		return false, &definedTwice{first, t}
+		if t.key.Name != "" && (first == nil || t.hook == nil) {
+			d.byKey[t.key] = t
+		}
+		distinct = append(distinct, t)
 	}
-	if t.key.Name != "" && (first == nil || t.hook == nil) {
-		d.byKey[t.key] = t
+	d.all = distinct
+	return nil
+}
+
+// sort puts each target where it is looked for.
+func (d *declaration) sort() {
+	d.objects = make([]*target, 0, len(d.all))
+	for _, t := range d.all {
+		for i := range d.sum {
+			d.sum[i] += t.hash[i]
+		}
+		switch {
+		case t.skip:
+			d.skipped = append(d.skipped, t)
+			continue
+		case t.hook != nil:
+			d.hooks = append(d.hooks, t)
+		default:
+			d.objects, d.firstWave = append(d.objects, t), min(d.firstWave, t.wave)
+		}
+		if t.scales != nil {
+			d.scaled = append(d.scaled, *t.scales)
+		}
+		if isSync(t.key) {
+			d.syncs = append(d.syncs, t.key.Namespace+"/"+t.key.Name)
+		}
+		d.unresolved = d.unresolved || t.kind == nil
 	}
-	switch {
-	case t.skip:
-		d.skipped = append(d.skipped, t)
-		return true, nil
-	case t.hook != nil:
-		d.hooks = append(d.hooks, t)
-	default:
-		d.objects = append(d.objects, t)
-	}
-	if t.scales != nil {
-		d.scaled = append(d.scaled, *t.scales)
-	}
-	if isSync(t.key) {
-		d.syncs = append(d.syncs, t.key.Namespace+"/"+t.key.Name)
-	}
-	d.unresolved = d.unresolved || t.kind == nil
-	return true, nil
 }
 
 type definedTwice struct{ first, second *target }

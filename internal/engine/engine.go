@@ -82,8 +82,10 @@ type Engine struct {
 	waitsFor atomic.Uint32
 	retried  atomic.Uint32 // counts the calls of Retry
 	rebuilt  atomic.Bool   // a lost inventory has been looked for
-	wake     chan struct{}
-	unsaved  chan struct{}
+	// settled is the digest of the render that is applied in full, or "". Only Run uses it.
+	settled string
+	wake    chan struct{}
+	unsaved chan struct{}
 
 	mu      sync.Mutex
 	closed  bool

@@ -122,6 +122,9 @@ func (p *pass) advance() error {
 	if p.settings.drift.suspend {
 		return &halt{Waiting, ReasonSuspended, "suspended; `syncd resume` goes on"}
 	}
+	if err := p.applyEdits(d); err != nil {
+		return err
+	}
 	if err := p.reserve(d, previous); err != nil {
 		return err
 	}
@@ -138,6 +141,7 @@ func (p *pass) advance() error {
 	if err != nil {
 		return err
 	}
+	e.settled = d.digest
 	e.inventory.UpdateHeader(func(header *prune.Header) {
 		if d.Teardown {
 			header.Applied = prune.Applied{}
@@ -155,6 +159,28 @@ func (p *pass) advance() error {
 		return err
 	}
 	return p.prune()
+}
+
+// applyEdits gives a commit that only edits objects, on top of one that is applied, a head start: they are written
+// before the pass goes through all the others. If that fails, the pass meets the same failure in the usual way.
+func (p *pass) applyEdits(d *declaration) error {
+	e := p.engine
+	settled := e.settled
+	if d.digest != settled {
+		e.settled = ""
+	}
+	plain := func(t *target) bool { return t.wave == d.firstWave && !t.skip && t.err == nil }
+	if settled == "" || d.revises != settled || len(d.edited) == 0 || len(d.hooks) > 0 || !allAre(d.edited, plain) || p.checkDependencies() != nil {
+		return nil
+	}
+	head := &pass{rollout: p.rollout, ctx: p.ctx, settings: p.settings, declared: d, progress: p.progress}
+	head.hooks = &hookRun{pass: head}
+	head.announce(len(d.edited))
+	return head.applyStages(d.edited)
+}
+
+func allAre(targets []*target, test func(*target) bool) bool {
+	return !slices.ContainsFunc(targets, func(t *target) bool { return !test(t) })
 }
 
 // afterwards does what is owed even when a commit has stopped short.

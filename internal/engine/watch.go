@@ -174,10 +174,10 @@ func (e *Engine) releaseUnused(podsNeeded bool) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	used := map[kube.Kind]bool{pods: podsNeeded}
-	var last *kube.Kind
+	seen := map[*kube.Kind]bool{nil: true}
 	for _, s := range e.slots {
-		if s.kind != nil && s.kind != last {
-			last, used[*s.kind] = s.kind, true
+		if !seen[s.kind] {
+			seen[s.kind], used[*s.kind] = true, true
 			used[autoscalers] = used[autoscalers] || s.kind.Scale
 			used[storageClasses] = used[storageClasses] || s.kind.Kind == "PersistentVolumeClaim"
 		}

@@ -21,12 +21,7 @@ func (p *pass) apply(pending []*target) error {
 	if err := p.checkDependencies(); err != nil {
 		return err
 	}
-	if p.passes == 1 {
-		e.publish(Progress{
-			Commit: p.commit, Phase: Applying, Reason: "Applying", Message: "applying " + view.Count(len(pending)+len(p.hooks.targets), "object"),
-			Objects: p.progress.Objects, HooksNotRun: p.progress.HooksNotRun, Prune: e.lastPrune(),
-		})
-	}
+	p.announce(len(pending) + len(p.hooks.targets))
 	if p.hooks.pending(before, 0) {
 		// A hook may need a namespace or a kind that this commit brings.
 		var foundation []*target
@@ -55,6 +50,16 @@ func (p *pass) apply(pending []*target) error {
 		}
 	}
 	return p.hooks.run(after, 0)
+}
+
+// announce says that a commit is under way. Later passes leave their predecessor's word until they have their own.
+func (p *pass) announce(objects int) {
+	if p.passes == 1 {
+		p.engine.publish(Progress{
+			Commit: p.commit, Phase: Applying, Reason: "Applying", Message: "applying " + view.Count(objects, "object"),
+			Objects: p.progress.Objects, HooksNotRun: p.progress.HooksNotRun, Prune: p.engine.lastPrune(),
+		})
+	}
 }
 
 func (p *pass) checkDependencies() error {

@@ -20,6 +20,9 @@ func appliesManifests(manager string) bool {
 // findBase returns what was declared before: the last-applied manifest, or failing that what its writer owns.
 func (p *Plan) findBase() map[string]any {
 	if text, ok := lastAppliedPath.Get(p.live).(string); ok {
+		if text == p.wholeRecord() {
+			return p.desired
+		}
 		if previous, err := object.Decode([]byte(text)); err == nil && previous != nil && !p.isExport(previous) {
 			return p.manifest.declared(previous)
 		}

@@ -123,7 +123,7 @@ func (m Manifest) withMarks(content map[string]any) map[string]any {
 
 // withLastApplied records a manifest on content: whole as kubectl does, or as a skeleton for a Secret and where the
 // whole would pass the cap on annotations. If not even that fits there is no record, and managedFields stand in.
-func (m Manifest) withLastApplied(content, recorded map[string]any) map[string]any {
+func (m Manifest) withLastApplied(content, recorded map[string]any, whole string) map[string]any {
 	content = lastAppliedPath.With(content, nil)
 	room := validation.TotalAnnotationSizeLimitB - len(object.LastAppliedAnnotation)
 	annotations, _ := annotationsPath.Get(content).(map[string]any)
@@ -131,10 +131,8 @@ func (m Manifest) withLastApplied(content, recorded map[string]any) map[string]a
 		text, _ := value.(string)
 		room -= len(key) + len(text)
 	}
-	if !m.isSecret() {
-		if whole := encodeLine(recorded); len(whole) <= room {
-			return lastAppliedPath.With(content, whole)
-		}
+	if !m.isSecret() && len(whole) <= room {
+		return lastAppliedPath.With(content, whole)
 	}
 	if outline := encodeLine(m.skeleton(recorded)); len(outline) <= room {
 		return lastAppliedPath.With(content, outline)

@@ -29,17 +29,18 @@ type Plan struct {
 	// Changes are the fields that the update sets or removes, the last-applied annotation aside.
 	Changes []Change
 
-	manifest Manifest
-	policy   Policy
-	recorded map[string]any // the manifest as last-applied records it
-	desired  map[string]any
-	base     map[string]any
-	live     map[string]any
-	merged   map[string]any
-	adopting bool
-	ignored  []object.Path
-	added    []object.Path
-	writers  func() []Writer
+	manifest    Manifest
+	policy      Policy
+	recorded    map[string]any // the manifest as last-applied records it
+	wholeRecord func() string  // and encoded
+	desired     map[string]any
+	base        map[string]any
+	live        map[string]any
+	merged      map[string]any
+	adopting    bool
+	ignored     []object.Path
+	added       []object.Path
+	writers     func() []Writer
 }
 
 // NewPlan works out the update of a live object, which it does not change. It makes no request.
@@ -50,8 +51,9 @@ func NewPlan(manifest Manifest, live map[string]any, policy Policy) (*Plan, erro
 	}
 	p := &Plan{
 		manifest: manifest, policy: policy, recorded: recorded, desired: manifest.declared(recorded), live: live,
-		adopting: ownerPath.Get(live) == nil && labelPath.Get(live) == nil,
-		writers:  sync.OnceValue(func() []Writer { return readWriters(live, manifest.Schema) }),
+		wholeRecord: sync.OnceValue(func() string { return encodeLine(recorded) }),
+		adopting:    ownerPath.Get(live) == nil && labelPath.Get(live) == nil,
+		writers:     sync.OnceValue(func() []Writer { return readWriters(live, manifest.Schema) }),
 	}
 	switch {
 	case policy.MarksOnly:
@@ -82,7 +84,7 @@ func (p *Plan) mergeFrom(base map[string]any) {
 	}
 	merged = p.keepIgnored(merged, base)
 	if !p.policy.TwoWay {
-		merged = p.manifest.withLastApplied(p.manifest.withMarks(merged), p.recorded)
+		merged = p.manifest.withLastApplied(p.manifest.withMarks(merged), p.recorded, p.wholeRecord())
 	}
 	p.settle(merged)
 	p.leaveAccepted()

@@ -30,7 +30,7 @@ func Create(ctx context.Context, resource dynamic.ResourceInterface, manifest Ma
 	if err != nil {
 		return nil, err
 	}
-	body := manifest.withLastApplied(manifest.withMarks(recorded), recorded)
+	body := manifest.withLastApplied(manifest.withMarks(recorded), recorded, encodeLine(recorded))
 	for _, name := range serverFields {
 		if path := object.Fields("metadata", name); path.Get(body) != nil {
 			body = path.With(body, nil)

@@ -50,7 +50,10 @@ func newWorld(t *testing.T, git ...gittest.Options) *world {
 
 // newSerialWorld is for a test that disturbs the whole cluster, or counts on it being quiet.
 func newSerialWorld(t *testing.T, git ...gittest.Options) *world {
-	ns := fmt.Sprintf("w%d", worlds.Add(1))
+	return newNamedWorld(t, fmt.Sprintf("w%d", worlds.Add(1)), git...)
+}
+
+func newNamedWorld(t *testing.T, ns string, git ...gittest.Options) *world {
 	w := &world{T: t, ns: ns, agentNS: ns + "-syncd", repo: gittest.New(t, git...), cacheDir: t.TempDir(), log: &syncBuffer{}}
 	var err error
 	w.admin, err = kube.Connect(cluster.Config)
