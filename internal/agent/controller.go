@@ -17,6 +17,7 @@ import (
 	"github.com/syncd-dev/syncd/internal/metrics"
 	"github.com/syncd-dev/syncd/internal/peers"
 	"github.com/syncd-dev/syncd/internal/report"
+	"github.com/syncd-dev/syncd/internal/wake"
 	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
 	"github.com/syncd-dev/syncd/pkg/drift"
 	"github.com/syncd-dev/syncd/pkg/object"
@@ -98,7 +99,7 @@ func (c *controller) start(ctx context.Context) error {
 			return err
 		}
 		c.Log.Warn("waiting for the API server", "error", err)
-		if !sleep(ctx, startRetry) {
+		if !wake.Sleep(ctx, startRetry) {
 			return ctx.Err()
 		}
 	}
@@ -258,21 +259,5 @@ func (c *controller) inTurn(ctx context.Context, work func() error) error {
 		return work()
 	case <-ctx.Done():
 		return ctx.Err()
-	}
-}
-
-func sleep(ctx context.Context, duration time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(duration):
-		return true
-	}
-}
-
-func signal(channel chan struct{}) {
-	select {
-	case channel <- struct{}{}:
-	default:
 	}
 }

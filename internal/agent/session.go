@@ -13,6 +13,7 @@ import (
 	"github.com/syncd-dev/syncd/internal/engine"
 	"github.com/syncd-dev/syncd/internal/peers"
 	"github.com/syncd-dev/syncd/internal/report"
+	"github.com/syncd-dev/syncd/internal/wake"
 	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
 	"github.com/syncd-dev/syncd/pkg/object"
 	"github.com/syncd-dev/syncd/pkg/redact"
@@ -107,9 +108,9 @@ func (s *session) update(sync *v1alpha1.Sync) {
 		s.notBefore, s.stale = time.Now(), s.stale || edited
 	}
 	if edited || refreshed || annotated(v1alpha1.HoldsAnnotation) || len(old.Finalizers) != len(sync.Finalizers) {
-		signal(s.wake)
+		wake.Signal(s.wake)
 	}
-	signal(s.changed) // the status may have been overwritten
+	wake.Signal(s.changed) // the status may have been overwritten
 }
 
 func (s *session) poll(notBefore time.Time) {
@@ -118,7 +119,7 @@ func (s *session) poll(notBefore time.Time) {
 	if notBefore.After(s.notBefore) {
 		s.notBefore = notBefore
 	}
-	signal(s.wake)
+	wake.Signal(s.wake)
 }
 
 func (s *session) inputChanged() {
@@ -186,7 +187,7 @@ func (s *session) open() bool {
 		if s.ctx.Err() == nil {
 			s.report(s.sync(), func(o *outcome) { o.problem = &problem{engine.ReasonClusterError, err.Error()} })
 		}
-		if !sleep(s.ctx, delay) {
+		if !wake.Sleep(s.ctx, delay) {
 			return false
 		}
 	}
@@ -196,7 +197,7 @@ func (s *session) startEngine() error {
 	c, sync := s.controller, s.sync()
 	changed := func() {
 		c.tidier.worked()
-		signal(s.changed)
+		wake.Signal(s.changed)
 	}
 	book, err := c.reports.Open(s.ctx, sync, s.onEpisode, changed)
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/syncd-dev/syncd/internal/engine"
 	"github.com/syncd-dev/syncd/internal/kube"
+	"github.com/syncd-dev/syncd/internal/wake"
 	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
 )
 
@@ -39,7 +40,7 @@ func (s *session) report(sync *v1alpha1.Sync, change func(*outcome)) {
 	if change(o); o.problem != nil {
 		o.problem = &problem{o.problem.reason, s.redactor().Text(o.problem.message)}
 	}
-	signal(s.changed)
+	wake.Signal(s.changed)
 }
 
 func (s *session) noteApplied(progress engine.Progress) {
@@ -61,7 +62,7 @@ func (s *session) keepStatus() {
 		case <-again:
 		case <-s.changed:
 		}
-		if !sleep(s.ctx, statusDelay) {
+		if !wake.Sleep(s.ctx, statusDelay) {
 			return
 		}
 		sync := s.sync()
@@ -92,7 +93,7 @@ func (s *session) status(sync *v1alpha1.Sync, overdue bool) (v1alpha1.SyncStatus
 	}
 	s.noteApplied(state.Progress)
 	if progress := state.Progress; progress.Commit != nil && progress.Commit.Teardown && progress.Pruned && slices.Contains(sync.Finalizers, finalizer) {
-		signal(s.wake)
+		wake.Signal(s.wake)
 		return sync.Status, false
 	}
 	o := s.outcome()

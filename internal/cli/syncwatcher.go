@@ -11,6 +11,7 @@ import (
 
 	"github.com/syncd-dev/syncd/internal/engine"
 	"github.com/syncd-dev/syncd/internal/view"
+	"github.com/syncd-dev/syncd/internal/wake"
 	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
 	"github.com/syncd-dev/syncd/pkg/object"
 )
@@ -51,12 +52,7 @@ func newSyncWatcher(cmd *cobra.Command, options *syncOptions) *syncWatcher {
 	}
 }
 
-func (w *syncWatcher) onChange() {
-	select {
-	case w.changed <- struct{}{}:
-	default:
-	}
-}
+func (w *syncWatcher) onChange() { wake.Signal(w.changed) }
 
 func (w *syncWatcher) onAction(key object.Key, action engine.Action) {
 	w.mu.Lock()

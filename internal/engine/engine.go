@@ -12,6 +12,7 @@ import (
 
 	"github.com/syncd-dev/syncd/internal/kube"
 	"github.com/syncd-dev/syncd/internal/report"
+	"github.com/syncd-dev/syncd/internal/wake"
 	"github.com/syncd-dev/syncd/pkg/object"
 	"github.com/syncd-dev/syncd/pkg/prune"
 )
@@ -177,7 +178,7 @@ func (e *Engine) enter() bool {
 // note changes an entry outside a pass, which would save it.
 func (e *Engine) note(key object.Key, change func(*prune.Entry)) {
 	if e.inventory.Update(key, change) {
-		signal(e.unsaved)
+		wake.Signal(e.unsaved)
 	}
 }
 
@@ -188,31 +189,15 @@ func (e *Engine) keepSaving() {
 			return
 		case <-e.unsaved:
 		}
-		if !sleep(e.ctx, delay) {
+		if !wake.Sleep(e.ctx, delay) {
 			return
 		}
 		delay = saveDelay
 		if err := e.inventory.Save(e.ctx); err != nil && e.ctx.Err() == nil {
 			e.config.Log.Warn("saving the inventory failed, and will be retried", "error", err)
 			delay = saveRetry
-			signal(e.unsaved)
+			wake.Signal(e.unsaved)
 		}
-	}
-}
-
-func signal(channel chan struct{}) {
-	select {
-	case channel <- struct{}{}:
-	default:
-	}
-}
-
-func sleep(ctx context.Context, duration time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(duration):
-		return true
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/syncd-dev/syncd/internal/health"
 	"github.com/syncd-dev/syncd/internal/report"
+	"github.com/syncd-dev/syncd/internal/wake"
 	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
 	"github.com/syncd-dev/syncd/pkg/drift"
 	"github.com/syncd-dev/syncd/pkg/prune"
@@ -190,7 +191,7 @@ func (x *examination) yield(err error) error {
 	e.mu.Lock()
 	e.retire(x.slot)
 	e.mu.Unlock()
-	signal(e.wake)
+	wake.Signal(e.wake)
 	return nil
 }
 

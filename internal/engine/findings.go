@@ -35,12 +35,12 @@ func (e *Engine) finding(t *target, kind v1alpha1.DriftType, result outcome) rep
 		Origin: t.origin(), Generated: t.source.Generated, Revision: e.revisionOf(t), Type: kind, State: result.state,
 		At: now, Unconfirmed: result.unconfirmed, Message: e.safe(result.message),
 	}
-	switch {
-	case result.state == v1alpha1.StateRepaired:
+	switch result.state {
+	case v1alpha1.StateRepaired:
 		episode.RepairedAt = &now
-	case result.state == v1alpha1.StateHeld:
+	case v1alpha1.StateHeld:
 		episode.HeldUntil = &metav1.Time{Time: result.until}
-	case result.state == v1alpha1.StateContested:
+	case v1alpha1.StateContested:
 		episode.Message = "something keeps deleting it, so it is made again less and less often"
 	}
 	return report.Finding{Episode: episode}

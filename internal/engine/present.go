@@ -59,7 +59,8 @@ func (x *examination) repair(whole *update, wasAutoscaled bool) (bool, error) {
 		}
 		x.findings = nil
 	}
-	u, err := whole, error(nil)
+	u := whole
+	var err error
 	if hasAdded {
 		if u, err = e.plan(x.target, x.live, declaredFields); err != nil {
 			return false, err

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/syncd-dev/syncd/internal/kube"
+	"github.com/syncd-dev/syncd/internal/wake"
 	"github.com/syncd-dev/syncd/pkg/object"
 	"github.com/syncd-dev/syncd/pkg/prune"
 )
@@ -31,7 +32,7 @@ func (e *Engine) inherit() {
 // recover enters an object that bears the Sync's mark and is not in its inventory.
 func (e *Engine) recover(key object.Key, kind kube.Kind, uid types.UID) {
 	if !e.config.Observe && e.inventory.Add(prune.Entry{Key: key, Resource: resourceName(kind), UID: uid, Recovered: true}) {
-		signal(e.wake)
+		wake.Signal(e.wake)
 	}
 }
 

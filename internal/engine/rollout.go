@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/syncd-dev/syncd/internal/wake"
 	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
 )
 
@@ -64,7 +65,7 @@ const (
 
 func (e *Engine) wakeFor(cause trigger) {
 	if trigger(e.waitsFor.Load())&cause != 0 {
-		signal(e.wake)
+		wake.Signal(e.wake)
 	}
 }
 
@@ -72,7 +73,7 @@ func (e *Engine) wakeFor(cause trigger) {
 func (e *Engine) Retry() {
 	e.retryFailedRepairs()
 	e.retried.Add(1)
-	signal(e.wake)
+	wake.Signal(e.wake)
 }
 
 // rollout is what the passes over one commit remember.
@@ -117,7 +118,7 @@ func (e *Engine) Run(ctx context.Context, commit *Commit) {
 		case <-ctx.Done():
 		case <-timer:
 		case <-e.wake:
-			sleep(ctx, passGap)
+			wake.Sleep(ctx, passGap)
 		}
 	}
 }

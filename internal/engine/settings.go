@@ -11,6 +11,7 @@ import (
 
 	"k8s.io/utils/ptr"
 
+	"github.com/syncd-dev/syncd/internal/wake"
 	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
 	"github.com/syncd-dev/syncd/pkg/apply"
 	"github.com/syncd-dev/syncd/pkg/object"
@@ -119,7 +120,7 @@ func (e *Engine) Configure(settings Settings) {
 	}
 	all := !reflect.DeepEqual(old.drift, settings.drift)
 	e.recheck(func(s *slot) bool { return all || old.holds[s.key] != settings.holds[s.key] })
-	signal(e.wake)
+	wake.Signal(e.wake)
 }
 
 var (

@@ -48,7 +48,7 @@ func connect(config *rest.Config) (*Cluster, error) {
 		return nil, fmt.Errorf("setting up the connection to %s: %w", config.Host, err)
 	}
 	c := &Cluster{config: config}
-	if c.Dynamic, err = dynamic.NewForConfigAndClient(config, client); err != nil {
+	if c.Dynamic, err = newDynamic(config, client); err != nil {
 		return nil, err
 	}
 	if c.Metadata, err = metadata.NewForConfigAndClient(config, client); err != nil {

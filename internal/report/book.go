@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/syncd-dev/syncd/internal/kube"
+	"github.com/syncd-dev/syncd/internal/wake"
 	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
 	"github.com/syncd-dev/syncd/pkg/object"
 )
@@ -88,7 +89,7 @@ func (b *Book) Record(key object.Key, findings []Finding) {
 	}
 	b.waiting[key]++
 	s.observations = append(s.observations, observation{b, key, findings, time.Now()})
-	signal(s.observed)
+	wake.Signal(s.observed)
 }
 
 // Keep resolves the open episodes of the objects that are no longer declared.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/syncd-dev/syncd/internal/attribution"
 	"github.com/syncd-dev/syncd/internal/kube"
+	"github.com/syncd-dev/syncd/internal/wake"
 	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
 	"github.com/syncd-dev/syncd/pkg/object"
 )
@@ -151,7 +152,7 @@ func (s *Store) enqueue(p *page) {
 	if !p.queued {
 		p.queued = true
 		s.unwritten = append(s.unwritten, p)
-		signal(s.written)
+		wake.Signal(s.written)
 	}
 }
 
@@ -164,12 +165,5 @@ func (s *Store) expire() {
 				b.tearOut(p)
 			}
 		}
-	}
-}
-
-func signal(channel chan struct{}) {
-	select {
-	case channel <- struct{}{}:
-	default:
 	}
 }

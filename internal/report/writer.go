@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/syncd-dev/syncd/internal/view"
+	"github.com/syncd-dev/syncd/internal/wake"
 	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
 	"github.com/syncd-dev/syncd/pkg/object"
 )
@@ -88,10 +89,7 @@ func (s *Store) failed(ctx context.Context, p *page, events []v1alpha1.Episode, 
 	p.events = append(events, p.events...)
 	s.enqueue(p)
 	s.mu.Unlock()
-	select {
-	case <-ctx.Done():
-	case <-time.After(writeRetry):
-	}
+	wake.Sleep(ctx, writeRetry)
 }
 
 // write is called by the one writer, to which the page's version belongs.

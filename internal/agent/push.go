@@ -1,0 +1,73 @@
+package agent
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/syncd-dev/syncd/internal/kube"
+	"github.com/syncd-dev/syncd/internal/push"
+	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
+	"github.com/syncd-dev/syncd/pkg/source"
+)
+
+// pushToken is read for each request, so that a rotated Secret needs no restart.
+func (a *agent) pushToken() []byte {
+	token, _ := os.ReadFile(a.PushTokenFile) // with no token every request is refused
+	return bytes.TrimSpace(token)
+}
+
+// onPush polls the Syncs that this replica serves. It reaches any other through the Sync's refresh annotation.
+func (a *agent) onPush(ctx context.Context, pushed push.Push) error {
+	now, controller := time.Now(), a.leading.Load()
+	syncs, err := a.allSyncs(ctx, controller)
+	if err != nil {
+		return err
+	}
+	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, v1alpha1.RefreshAnnotation, now.UTC().Format(time.RFC3339Nano))
+	var refreshes errgroup.Group
+	refreshes.SetLimit(16)
+	for _, sync := range syncs {
+		if !concerns(pushed, sync.Spec.Source) || controller != nil && controller.poll(sync, now) {
+			continue
+		}
+		refreshes.Go(func() error {
+			if _, err := kube.Syncs(a.cluster.Dynamic, sync.Namespace).Patch(ctx, sync.Name, "syncd-push", patch); !apierrors.IsNotFound(err) {
+				return err
+			}
+			return nil
+		})
+	}
+	return refreshes.Wait()
+}
+
+// allSyncs asks the API server on a standby, which has no controller.
+func (a *agent) allSyncs(ctx context.Context, leading *controller) (syncs []*v1alpha1.Sync, err error) {
+	if leading != nil {
+		return leading.roster.all(), nil
+	}
+	for _, namespace := range a.syncNamespaces() {
+		listed, err := kube.Syncs(a.cluster.Dynamic, namespace).List(ctx, metav1.ListOptions{})
+		if err != nil {
+			return nil, err
+		}
+		syncs = append(syncs, listed...)
+	}
+	return syncs, nil
+}
+
+// concerns errs towards yes, since a poll too many costs one listing.
+func concerns(pushed push.Push, from v1alpha1.Source) bool {
+	repo := len(pushed.URLs) == 0 || slices.ContainsFunc(pushed.URLs, func(url string) bool { return source.SameRepo(url, from.URL) })
+	ref := len(pushed.Refs) == 0 || from.Ref == "" || from.Ref == "HEAD" ||
+		slices.ContainsFunc(pushed.Refs, func(ref string) bool { return ref == from.Ref || strings.HasSuffix(ref, "/"+from.Ref) })
+	return repo && ref
+}
