@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"sync"
 	"time"
@@ -96,7 +97,7 @@ func (c *controller) start(ctx context.Context) error {
 	syncs := c.watchSyncs(ctx, c.onSync)
 	for err := syncs.wait(ctx); err != nil; err = syncs.wait(ctx) {
 		if apierrors.IsForbidden(err) {
-			return err
+			return fmt.Errorf("%w; give the agent the rights that the chart's roles list", err)
 		}
 		c.Log.Warn("waiting for the API server", "error", err)
 		if !wake.Sleep(ctx, startRetry) {

@@ -132,7 +132,7 @@ func (s *session) write(old, next *v1alpha1.Sync) error {
 func (s *session) logResult(old, next *v1alpha1.Sync) {
 	before := cmp.Or(meta.FindStatusCondition(old.Status.Conditions, v1alpha1.ConditionSynced), &metav1.Condition{})
 	after := meta.FindStatusCondition(next.Status.Conditions, v1alpha1.ConditionSynced)
-	if before.Message == after.Message && old.Status.Revision == next.Status.Revision {
+	if before.Reason == after.Reason && before.Message == after.Message && old.Status.Revision == next.Status.Revision {
 		return
 	}
 	failed := after.Status == metav1.ConditionFalse

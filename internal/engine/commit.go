@@ -250,7 +250,7 @@ func (c *convergence) store(applied *live, accepted []string) {
 	t := c.target
 	c.engine.inventory.Update(t.key, func(entry *prune.Entry) {
 		*entry = prune.Entry{
-			Key: t.key, Resource: t.resourceName(), UID: applied.UID, Manifest: t.hash, Accepted: accepted,
+			Key: t.key, Resource: t.resourceName(), File: t.source.File, UID: applied.UID, Manifest: t.hash, Accepted: accepted,
 			Wave: t.wave, Hook: t.hook != nil, Keep: t.keep, Deletion: undeclaredPart(entry.Deletion),
 		}
 		if t.isJob() {

@@ -25,6 +25,8 @@ type Commit struct {
 	DefaultNamespace string
 	// Sensitive holds the values that reached the render from Secrets.
 	Sensitive []string
+	// Hollow lists the files that exist and hold no manifest.
+	Hollow []string
 	// Recipe is stored once the commit is applied, so that the caller can render it again after a restart.
 	Recipe string
 	// Teardown marks the empty commit of a Sync that is being deleted with its objects.

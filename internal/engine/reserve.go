@@ -8,6 +8,8 @@ import (
 	"github.com/syncd-dev/syncd/pkg/prune"
 )
 
+const hollowFile = "its file is still there, but is empty or holds no manifest"
+
 // reserve brings the inventory up to a commit before anything is written: it enters the new objects, so that none can
 // be orphaned, and marks the removed ones while the inventory still has its old size.
 func (p *pass) reserve(d, previous *declaration) error {
@@ -42,9 +44,9 @@ func (p *pass) reserve(d, previous *declaration) error {
 // reserveOne reports whether the object is accounted for.
 func (e *Engine) reserveOne(t *target, ranAlready bool) bool {
 	entry, known := e.inventory.Get(t.key)
-	if known && entry.Keep != t.keep && t.hook == nil {
+	if known && (entry.Keep != t.keep || entry.File != t.source.File) && t.hook == nil {
 		// A marker counts from when Git has it, even if that manifest is never applied.
-		e.inventory.Update(t.key, func(entry *prune.Entry) { entry.Keep = t.keep })
+		e.inventory.Update(t.key, func(entry *prune.Entry) { entry.Keep, entry.File = t.keep, t.source.File })
 	}
 	if known || t.skip {
 		return true
@@ -52,7 +54,7 @@ func (e *Engine) reserveOne(t *target, ranAlready bool) bool {
 	if t.err != nil || e.mayRead(*t.kind, t.key) != nil {
 		return false
 	}
-	entry = prune.Entry{Key: t.key, Resource: t.resourceName(), Wave: t.wave, Hook: t.hook != nil, Keep: t.keep}
+	entry = prune.Entry{Key: t.key, Resource: t.resourceName(), File: t.source.File, Wave: t.wave, Hook: t.hook != nil, Keep: t.keep}
 	if ranAlready && t.expires && t.hook == nil {
 		entry.Manifest = t.hash
 	}
@@ -88,6 +90,12 @@ func (p *pass) markRemoved(d *declaration, declaredAt string) {
 			}
 			if !entry.Hook && (entry.Deletion.Mass == "" || reconsider) {
 				entry.Deletion.Mass = mass
+			}
+			if entry.Deletion.Mass == hollowFile {
+				entry.Deletion.Mass = mass // deleting the file settles it
+			}
+			if entry.Deletion.Mass == "" && slices.Contains(d.Hollow, entry.File) {
+				entry.Deletion.Mass = hollowFile
 			}
 			p.removed[i] = *entry
 		})

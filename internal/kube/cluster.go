@@ -80,7 +80,12 @@ func (d deadline) RoundTrip(request *http.Request) (*http.Response, error) {
 		return d.next.RoundTrip(request)
 	}
 	ctx, cancel := context.WithTimeout(request.Context(), requestTimeout)
-	response, err := d.next.RoundTrip(request.WithContext(ctx))
+	return RoundTripIn(ctx, cancel, d.next, request)
+}
+
+// RoundTripIn sends a request under a context of its own, which it cancels once the answer has been read.
+func RoundTripIn(ctx context.Context, cancel context.CancelFunc, next http.RoundTripper, request *http.Request) (*http.Response, error) {
+	response, err := next.RoundTrip(request.WithContext(ctx))
 	if err != nil {
 		cancel()
 		return nil, err

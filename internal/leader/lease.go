@@ -3,10 +3,11 @@ package leader
 import (
 	"context"
 	"fmt"
-	"io"
 	"net/http"
 	"sync"
 	"time"
+
+	"github.com/syncd-dev/syncd/internal/kube"
 )
 
 // Lease is one term of leadership. Once past its deadline it is over for good, even if a late renewal succeeds.
@@ -81,24 +82,8 @@ func (f fence) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	// A request that waits for a connection must not leave after the deadline either.
 	ctx, cancel := f.lease.bind(request.Context())
-	response, err := f.next.RoundTrip(request.WithContext(ctx))
-	if err != nil {
-		cancel()
-		return nil, err
-	}
-	response.Body = cancelOnClose{response.Body, cancel}
-	return response, nil
+	return kube.RoundTripIn(ctx, cancel, f.next, request)
 }
 
 // WrappedRoundTripper lets client-go reach the transport underneath.
 func (f fence) WrappedRoundTripper() http.RoundTripper { return f.next }
-
-type cancelOnClose struct {
-	io.ReadCloser
-	cancel context.CancelFunc
-}
-
-func (c cancelOnClose) Close() error {
-	defer c.cancel()
-	return c.ReadCloser.Close()
-}

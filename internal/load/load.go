@@ -131,6 +131,7 @@ func (l *Loader) helm(ctx context.Context, spec v1alpha1.Helm) (render.Helm, err
 // Commit hands a render to an engine.
 func Commit(revision string, recipe Recipe, result *render.Result) *engine.Commit {
 	return &engine.Commit{
-		Revision: revision, Objects: result.Objects, DefaultNamespace: recipe.DefaultNamespace, Sensitive: result.Sensitive, Recipe: recipe.String(),
+		Revision: revision, Objects: result.Objects, DefaultNamespace: recipe.DefaultNamespace, Recipe: recipe.String(),
+		Sensitive: result.Sensitive, Hollow: result.Hollow,
 	}
 }

@@ -11,6 +11,8 @@ type Entry struct {
 	Key object.Key `json:"-"`
 	// Resource is the API version and plural under which the object was applied, such as "v1/deployments".
 	Resource string `json:"resource,omitempty"`
+	// File is where Git last had the object.
+	File string `json:"file,omitempty"`
 	// UID is empty until the object is known to exist. The owner mark alone then identifies it.
 	UID types.UID `json:"uid,omitempty"`
 	// Manifest is the keyed hash of the manifest last applied.
@@ -44,7 +46,7 @@ type Deletion struct {
 	Since int64 `json:"since,omitempty"`
 	// DeclaredAt is the last revision that declared the object.
 	DeclaredAt string `json:"declaredAt,omitempty"`
-	// Mass says how large the removal is that the object is part of, if that is too large to go unapproved.
+	// Mass says why the removal that the object is part of looks like a mistake, if it does.
 	Mass string `json:"mass,omitempty"`
 	// Waiting is the reason for which it waits for approval.
 	Waiting string `json:"waiting,omitempty"`

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -57,7 +58,7 @@ func (r *run) readFile(ctx context.Context, t task) error {
 		return fmt.Errorf("%s:%d: the file held manifests and now has no apiVersion and kind; %s", t.path, file.Foreign, fixOrExclude(t.path))
 	}
 	if len(file.Objects) == 0 {
-		t.node.skipped = t.path
+		t.node.skipped, t.node.hollow = t.path, file.Foreign != 0 || !bytes.Contains(content, []byte("#"))
 	}
 	objects := make([]*Object, len(file.Objects))
 	for i, object := range file.Objects {

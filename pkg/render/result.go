@@ -18,7 +18,10 @@ type Result struct {
 	// Objects are in the order of their files. One that is defined twice alike appears once.
 	Objects []*Object
 	// Skipped lists the YAML and JSON files that hold no manifest, and the folders that were passed over.
-	Skipped  []string
+	Skipped []string
+	// Hollow lists the skipped files that are empty or hold other YAML, as opposed to being commented out.
+	// If such a file had objects before, it has probably lost them by a slip.
+	Hollow   []string
 	Warnings []string
 	// Sensitive holds the values that reached the render from Secrets, from lookups of Secrets and
 	// from random functions.
@@ -88,6 +91,7 @@ type node struct {
 	hashes  []uint64 // of the objects' identities, so that finding duplicates need not touch the objects
 	size    int64
 	skipped string
+	hollow  bool
 	build   *build
 }
 
@@ -142,6 +146,9 @@ func (r *run) collect(root *node) (*Result, error) {
 	err := root.each(func(n *node) error {
 		if n.skipped != "" {
 			result.Skipped = append(result.Skipped, n.skipped)
+		}
+		if n.hollow {
+			result.Hollow = append(result.Hollow, n.skipped)
 		}
 		if n.build != nil {
 			result.Warnings = append(result.Warnings, n.build.warnings...)

@@ -87,6 +87,19 @@ func TestC2_ABrokenFileFailsTheCommitAndPrunesNothing(t *testing.T) {
 	}
 }
 
+func TestC2_AFileThatLostItsManifestsPrunesNothingUnasked(t *testing.T) {
+	w := newWorld(t)
+	w.run(files{"canary.yaml": canaryFile, "a.yaml": configMap("name: a", ""), "b.yaml": configMap("name: b", ""), "c.yaml": configMap("name: c", "")})
+	w.stop()
+	w.commit(files{"a.yaml": "", "b.yaml": "error: the export failed\n", "c.yaml": "# switched off\n"})
+	w.restart()
+	w.goes("cm/c")
+	w.contains("the reasons", w.waiting("app", 2), "its file is still there")
+	w.push(nil, "a.yaml")
+	w.goes("cm/a")
+	w.exists("cm/b")
+}
+
 func TestC3_AGroupThatFailsDiscoveryIsUnknownNotAbsent(t *testing.T) {
 	w := newSerialWorld(t)
 	w.create("crd", "operator", widgetCRD(""))

@@ -8,7 +8,7 @@ metadata:
     kubectl.kubernetes.io/last-applied-configuration: |
       {"apiVersion":"v1","data":{"a":"git"},"kind":"ConfigMap","metadata":{"annotations":{},"name":"c","namespace":"stored-v1"}}
     syncd.dev/owner: stored-v1-syncd/app:/ConfigMap:stored-v1/c
-  creationTimestamp: "2026-12-25T07:36:53Z"
+  creationTimestamp: "2026-12-25T07:49:21Z"
   labels:
     syncd.dev/managed: "133"
   managedFields:
@@ -19,7 +19,7 @@ metadata:
         f:a: {}
     manager: kubectl-edit
     operation: Update
-    time: "2026-12-25T07:36:55Z"
+    time: "2026-12-25T07:49:22Z"
   - apiVersion: v1
     fieldsType: FieldsV1
     fieldsV1:
@@ -34,11 +34,11 @@ metadata:
           f:syncd.dev/managed: {}
     manager: syncd
     operation: Update
-    time: "2026-12-25T07:36:55Z"
+    time: "2026-12-25T07:49:22Z"
   name: c
   namespace: stored-v1
-  resourceVersion: "287"
-  uid: 37d103ae-56b3-4503-a38d-e6bb9ce601cc
+  resourceVersion: "286"
+  uid: 7f30f1f8-af09-4370-b338-97b195f8b3d3
 ---
 apiVersion: v1
 data:
@@ -49,7 +49,7 @@ metadata:
     kubectl.kubernetes.io/last-applied-configuration: |
       {"apiVersion":"v1","data":{"key":"git"},"kind":"ConfigMap","metadata":{"annotations":{},"name":"canary","namespace":"stored-v1"}}
     syncd.dev/owner: stored-v1-syncd/app:/ConfigMap:stored-v1/canary
-  creationTimestamp: "2026-12-25T07:36:53Z"
+  creationTimestamp: "2026-12-25T07:49:21Z"
   labels:
     syncd.dev/managed: "133"
   managedFields:
@@ -69,22 +69,22 @@ metadata:
           f:syncd.dev/managed: {}
     manager: syncd
     operation: Update
-    time: "2026-12-25T07:36:53Z"
+    time: "2026-12-25T07:49:21Z"
   name: canary
   namespace: stored-v1
   resourceVersion: "237"
-  uid: b8f7a7cc-c745-4802-b514-c20aa40fba4d
+  uid: c61a4cb0-7885-4bd8-a523-4ab43a0fea8f
 ---
 apiVersion: v1
 data:
-  password: ZVlUQkxhVmE4REE1YUpueXppZmE=
+  password: OGQ0VEVORGRCMmtFMTFpS2ZVV3o=
 kind: Secret
 metadata:
   annotations:
     kubectl.kubernetes.io/last-applied-configuration: |
       {"apiVersion":"v1","kind":"Secret","metadata":{"annotations":{},"name":"s","namespace":"stored-v1"},"stringData":{"password":""}}
     syncd.dev/owner: stored-v1-syncd/app:/Secret:stored-v1/s
-  creationTimestamp: "2026-12-25T07:36:53Z"
+  creationTimestamp: "2026-12-25T07:49:21Z"
   labels:
     syncd.dev/managed: "133"
   managedFields:
@@ -105,11 +105,11 @@ metadata:
       f:type: {}
     manager: syncd
     operation: Update
-    time: "2026-12-25T07:36:53Z"
+    time: "2026-12-25T07:49:21Z"
   name: s
   namespace: stored-v1
   resourceVersion: "238"
-  uid: 68668a02-1ba3-4424-bf06-af255e5be055
+  uid: 197864b6-7f42-4018-9afc-b6be994e7e7e
 type: Opaque
 ---
 apiVersion: apps/v1
@@ -120,7 +120,7 @@ metadata:
     kubectl.kubernetes.io/last-applied-configuration: |
       {"apiVersion":"apps/v1","kind":"Deployment","metadata":{"annotations":{},"name":"web","namespace":"stored-v1"},"spec":{"replicas":0,"selector":{"matchLabels":{"app":"web"}},"template":{"metadata":{"labels":{"app":"web"}},"spec":{"containers":[{"image":"web:1","name":"web","resources":{"limits":{"cpu":"2000m"}}}]}}}}
     syncd.dev/owner: stored-v1-syncd/app:apps/Deployment:stored-v1/web
-  creationTimestamp: "2026-12-25T07:36:53Z"
+  creationTimestamp: "2026-12-25T07:49:21Z"
   generation: 1
   labels:
     syncd.dev/managed: "133"
@@ -154,7 +154,7 @@ metadata:
     manager: kube-controller-manager
     operation: Update
     subresource: status
-    time: "2026-12-25T07:36:53Z"
+    time: "2026-12-25T07:49:21Z"
   - apiVersion: apps/v1
     fieldsType: FieldsV1
     fieldsV1:
@@ -203,11 +203,11 @@ metadata:
             f:terminationGracePeriodSeconds: {}
     manager: syncd
     operation: Update
-    time: "2026-12-25T07:36:53Z"
+    time: "2026-12-25T07:49:21Z"
   name: web
   namespace: stored-v1
-  resourceVersion: "252"
-  uid: 30f4f826-5814-49ca-977d-9db62868b948
+  resourceVersion: "251"
+  uid: 72e35cd9-d62a-4f0b-9aa8-ca37e133511c
 spec:
   progressDeadlineSeconds: 600
   replicas: 0
@@ -241,14 +241,14 @@ spec:
       terminationGracePeriodSeconds: 30
 status:
   conditions:
-  - lastTransitionTime: "2026-12-25T07:36:53Z"
-    lastUpdateTime: "2026-12-25T07:36:53Z"
+  - lastTransitionTime: "2026-12-25T07:49:21Z"
+    lastUpdateTime: "2026-12-25T07:49:21Z"
     message: Deployment has minimum availability.
     reason: MinimumReplicasAvailable
     status: "True"
     type: Available
-  - lastTransitionTime: "2026-12-25T07:36:53Z"
-    lastUpdateTime: "2026-12-25T07:36:53Z"
+  - lastTransitionTime: "2026-12-25T07:49:21Z"
+    lastUpdateTime: "2026-12-25T07:49:21Z"
     message: ReplicaSet "web-7ff7c88b4c" has successfully progressed.
     reason: NewReplicaSetAvailable
     status: "True"
@@ -262,7 +262,7 @@ metadata:
     kubectl.kubernetes.io/last-applied-configuration: |
       {"apiVersion":"v1","kind":"PersistentVolumeClaim","metadata":{"annotations":{},"name":"data","namespace":"stored-v1"},"spec":{"accessModes":["ReadWriteOnce"],"resources":{"requests":{"storage":"1Gi"}}}}
     syncd.dev/owner: stored-v1-syncd/app:/PersistentVolumeClaim:stored-v1/data
-  creationTimestamp: "2026-12-25T07:36:53Z"
+  creationTimestamp: "2026-12-25T07:49:21Z"
   finalizers:
   - kubernetes.io/pvc-protection
   labels:
@@ -288,11 +288,11 @@ metadata:
         f:volumeMode: {}
     manager: syncd
     operation: Update
-    time: "2026-12-25T07:36:53Z"
+    time: "2026-12-25T07:49:21Z"
   name: data
   namespace: stored-v1
   resourceVersion: "239"
-  uid: 518d5eb3-a8a2-48e6-8d7c-dd720b1fab30
+  uid: e2b4d865-a8af-4a8b-8116-3695b56366d2
 spec:
   accessModes:
   - ReadWriteOnce
@@ -307,9 +307,9 @@ apiVersion: syncd.dev/v1alpha1
 kind: Sync
 metadata:
   annotations:
-    syncd.dev/holds: '[{"object":{"group":"","kind":"ConfigMap","namespace":"stored-v1","name":"c"},"reason":"recorded","since":"2026-12-25T07:36:55Z","until":"2126-12-01T07:36:55Z"}]'
-    syncd.dev/refresh: "1798184214915641448"
-  creationTimestamp: "2026-12-25T07:36:52Z"
+    syncd.dev/holds: '[{"object":{"group":"","kind":"ConfigMap","namespace":"stored-v1","name":"c"},"reason":"recorded","since":"2026-12-25T07:49:22Z","until":"2126-12-01T07:49:22Z"}]'
+    syncd.dev/refresh: "1798184962306652304"
+  creationTimestamp: "2026-12-25T07:49:19Z"
   generation: 1
   managedFields:
   - apiVersion: syncd.dev/v1alpha1
@@ -335,7 +335,16 @@ metadata:
         f:suspend: {}
     manager: syncd
     operation: Update
-    time: "2026-12-25T07:36:52Z"
+    time: "2026-12-25T07:49:19Z"
+  - apiVersion: syncd.dev/v1alpha1
+    fieldsType: FieldsV1
+    fieldsV1:
+      f:metadata:
+        f:annotations:
+          f:syncd.dev/holds: {}
+    manager: syncd-cli
+    operation: Update
+    time: "2026-12-25T07:49:22Z"
   - apiVersion: syncd.dev/v1alpha1
     fieldsType: FieldsV1
     fieldsV1:
@@ -345,16 +354,7 @@ metadata:
           f:syncd.dev/refresh: {}
     manager: test
     operation: Update
-    time: "2026-12-25T07:36:54Z"
-  - apiVersion: syncd.dev/v1alpha1
-    fieldsType: FieldsV1
-    fieldsV1:
-      f:metadata:
-        f:annotations:
-          f:syncd.dev/holds: {}
-    manager: syncd-cli
-    operation: Update
-    time: "2026-12-25T07:36:55Z"
+    time: "2026-12-25T07:49:22Z"
   - apiVersion: syncd.dev/v1alpha1
     fieldsType: FieldsV1
     fieldsV1:
@@ -405,11 +405,11 @@ metadata:
     manager: syncd
     operation: Update
     subresource: status
-    time: "2026-12-25T07:36:56Z"
+    time: "2026-12-25T07:49:23Z"
   name: app
   namespace: stored-v1-syncd
-  resourceVersion: "290"
-  uid: fabac815-15cd-409c-83e6-d51a254af13f
+  resourceVersion: "289"
+  uid: d59e62c9-f628-44de-8ca3-2313a5f58552
 spec:
   defaultNamespace: stored-v1
   drift:
@@ -428,33 +428,33 @@ spec:
     url: https://git.example.com/repo.git
   suspend: false
 status:
-  appliedRevision: ec647507960a14e272ec68ab385c197546510ab2
+  appliedRevision: 513e4a68a4739a0402903e866f424f4b32c71182
   conditions:
-  - lastTransitionTime: "2026-12-25T07:36:55Z"
-    message: applied ec64750; `syncd approve` would release 1 deletion
+  - lastTransitionTime: "2026-12-25T07:49:22Z"
+    message: applied 513e4a6; `syncd approve` would release 1 deletion
     observedGeneration: 1
     reason: Applied
     status: "True"
     type: Synced
-  - lastTransitionTime: "2026-12-25T07:36:55Z"
+  - lastTransitionTime: "2026-12-25T07:49:22Z"
     message: every applied object is healthy
     observedGeneration: 1
     reason: Healthy
     status: "True"
     type: Healthy
-  - lastTransitionTime: "2026-12-25T07:36:55Z"
-    message: applied ec64750; `syncd approve` would release 1 deletion
+  - lastTransitionTime: "2026-12-25T07:49:22Z"
+    message: applied 513e4a6; `syncd approve` would release 1 deletion
     observedGeneration: 1
     reason: Applied
     status: "True"
     type: Ready
   drift:
     open: 1
-  lastRefresh: "1798184214915641448"
+  lastRefresh: "1798184962306652304"
   objects: 5
   observedGeneration: 1
   prune:
-    digest: dddb7b74e27177e5
+    digest: 82a5cccd39d841ac
     waiting:
     - object:
         group: ""
@@ -465,11 +465,11 @@ status:
     waitingCount: 1
     waitingKinds:
       PersistentVolumeClaim: 1
-  revision: ec647507960a14e272ec68ab385c197546510ab2
+  revision: 513e4a68a4739a0402903e866f424f4b32c71182
 ---
 apiVersion: syncd.dev/v1alpha1
 episodes:
-- at: "2026-12-25T07:36:55.264898Z"
+- at: "2026-12-25T07:49:22.741233Z"
   by: kubectl-edit
   count: 1
   fields:
@@ -478,14 +478,14 @@ episodes:
     live: held
     path: data.a
   generated: true
-  heldUntil: "2126-12-01T07:36:55Z"
-  id: ssdqjrwas3
+  heldUntil: "2126-12-01T07:49:22Z"
+  id: tjc7jfgybr
   message: recorded
   origin: templates/all.yaml:6
-  revision: ec647507960a14e272ec68ab385c197546510ab2
+  revision: 513e4a68a4739a0402903e866f424f4b32c71182
   state: Held
   type: Modified
-- at: "2026-12-25T07:36:55.043635Z"
+- at: "2026-12-25T07:49:22.523978Z"
   by: kubectl-edit
   count: 2
   fields:
@@ -493,23 +493,23 @@ episodes:
     git: git
     live: hand
     path: data.a
-  firstAt: "2026-12-25T07:36:55.030651Z"
+  firstAt: "2026-12-25T07:49:22.510378Z"
   generated: true
-  id: fhw5ekgl24
+  id: kpcjhtnyox
   origin: templates/all.yaml:6
-  repairedAt: "2026-12-25T07:36:55.047697Z"
-  revision: ec647507960a14e272ec68ab385c197546510ab2
+  repairedAt: "2026-12-25T07:49:22.527159Z"
+  revision: 513e4a68a4739a0402903e866f424f4b32c71182
   state: Repaired
   type: Modified
 headline:
-  at: "2026-12-25T07:36:55.264898Z"
+  at: "2026-12-25T07:49:22.741233Z"
   by: kubectl-edit
   changed: data.a
   count: 1
   state: Held
 kind: DriftReport
 metadata:
-  creationTimestamp: "2026-12-25T07:36:55Z"
+  creationTimestamp: "2026-12-25T07:49:22Z"
   generation: 4
   labels:
     syncd.dev/sync: app
@@ -531,7 +531,7 @@ metadata:
           f:syncd.dev/sync: {}
         f:ownerReferences:
           .: {}
-          k:{"uid":"fabac815-15cd-409c-83e6-d51a254af13f"}: {}
+          k:{"uid":"d59e62c9-f628-44de-8ca3-2313a5f58552"}: {}
       f:object:
         .: {}
         f:group: {}
@@ -541,16 +541,16 @@ metadata:
       f:sync: {}
     manager: syncd
     operation: Update
-    time: "2026-12-25T07:36:55Z"
+    time: "2026-12-25T07:49:22Z"
   name: configmap-c-30898c8d9e
   namespace: stored-v1-syncd
   ownerReferences:
   - apiVersion: syncd.dev/v1alpha1
     kind: Sync
     name: app
-    uid: fabac815-15cd-409c-83e6-d51a254af13f
-  resourceVersion: "288"
-  uid: fbc9e7a2-1f64-4559-b263-b2673e96bcb9
+    uid: d59e62c9-f628-44de-8ca3-2313a5f58552
+  resourceVersion: "287"
+  uid: ae6cff2d-53b6-4730-9299-881e9f53ca87
 object:
   group: ""
   kind: ConfigMap
@@ -563,62 +563,69 @@ data:
   inventory.json.gz:
     entries:
       /ConfigMap:stored-v1/c:
-        manifest: KH0HtRoTIcWcijXR
+        file: templates/all.yaml
+        manifest: 1VWqtCv_zBDmXIIV
         resource: v1/configmaps
-        uid: 37d103ae-56b3-4503-a38d-e6bb9ce601cc
+        uid: 7f30f1f8-af09-4370-b338-97b195f8b3d3
       /ConfigMap:stored-v1/canary:
-        manifest: sVEzvG69-LOWYYUJ
+        file: templates/all.yaml
+        manifest: rpmQ5PozEe6bEZfj
         resource: v1/configmaps
-        uid: b8f7a7cc-c745-4802-b514-c20aa40fba4d
+        uid: c61a4cb0-7885-4bd8-a523-4ab43a0fea8f
       /ConfigMap:stored-v1/hook:
         accepted:
-        - O_GLnM897ZuVnCjy
+        - vmI8i7U0y2l4tzgV
+        file: templates/all.yaml
         hook: true
-        manifest: 5amAPE43q4hA8NHD
+        manifest: h2Ww2f_QwK68hUNg
         resource: v1/configmaps
-        uid: b84ac565-f7e5-477e-9f99-ca396a6bd46d
+        uid: 9293bc07-6b51-4168-9611-0e42bafb72b7
       /PersistentVolumeClaim:stored-v1/data:
         deletion:
-          declaredAt: 0817cddd2258ed1915e720277667e222d55d4890
-          since: 1798184214942652439
+          declaredAt: 6d0c2036ddbe02b73bfb82f7abf708c14139200b
+          since: 1798184962353487244
           waiting: the data on its volume may go with it
-        manifest: AaRxULN_dtGRr4si
+        file: templates/data.yaml
+        manifest: u0Gas5m1DOc9j1Kg
         resource: v1/persistentvolumeclaims
-        uid: 518d5eb3-a8a2-48e6-8d7c-dd720b1fab30
+        uid: e2b4d865-a8af-4a8b-8116-3695b56366d2
       /Secret:stored-v1/s:
-        manifest: 6_FsN68f0HmTQy5C
+        file: templates/all.yaml
+        manifest: RTuPc5TRQebFlBd5
         resource: v1/secrets
-        uid: 68668a02-1ba3-4424-bf06-af255e5be055
+        uid: 197864b6-7f42-4018-9afc-b6be994e7e7e
       apps/Deployment:stored-v1/web:
         accepted:
-        - igIDkK870tlHRbOs
-        manifest: 94hmVEEITtGF2wol
+        - UMAcUbX26hQrSgUx
+        file: templates/all.yaml
+        manifest: 1CSB1ncIHdiUy6_L
         resource: v1/deployments
-        uid: 30f4f826-5814-49ca-977d-9db62868b948
+        uid: 72e35cd9-d62a-4f0b-9aa8-ca37e133511c
       batch/Job:stored-v1/once:
-        manifest: E1qpve7xm3Rld-oc
+        file: templates/all.yaml
+        manifest: 2qVpBfNm9ivkzMHz
         outcome: Succeeded
         resource: v1/jobs
-        uid: 334937ae-fa68-491a-9f14-4e2277193ce7
-    hashKey: SDZHTEtXVTNVSVdVNksyNkRDRzZNTUZGR0Y=
+        uid: ce264dcd-ac4d-4a8f-bf11-1003640fe9a3
+    hashKey: RFJKRkdCR01WUFNDNFVBNVpHRk5QT0VVRDc=
     header:
       applied:
-        digest: RltgVROARSYewjd8
+        digest: I34WcQGbLwk0sTDE
         recipe: '{"url":"https://git.example.com/repo.git","render":{"helm":{"releaseName":"app"}},"defaultNamespace":"stored-v1"}'
-        revision: ec647507960a14e272ec68ab385c197546510ab2
+        revision: 513e4a68a4739a0402903e866f424f4b32c71182
       hooks:
-        digest: RltgVROARSYewjd8
+        digest: I34WcQGbLwk0sTDE
         number: 2
         outcomes:
           pre: Succeeded
           pre /ConfigMap:stored-v1/hook: Succeeded
-      syncUID: fabac815-15cd-409c-83e6-d51a254af13f
+      syncUID: d59e62c9-f628-44de-8ca3-2313a5f58552
     version: 1
 kind: Secret
 metadata:
   annotations:
     syncd.dev/sync: stored-v1-syncd/app
-  creationTimestamp: "2026-12-25T07:36:53Z"
+  creationTimestamp: "2026-12-25T07:49:21Z"
   labels:
     app.kubernetes.io/name: syncd
     syncd.dev/inventory: 3588e4cccc827e588a67f264
@@ -640,21 +647,21 @@ metadata:
       f:type: {}
     manager: syncd
     operation: Update
-    time: "2026-12-25T07:36:54Z"
+    time: "2026-12-25T07:49:22Z"
   name: syncd-inventory-3588e4cccc827e588a67f264-0
   namespace: stored-v1-syncd
-  resourceVersion: "274"
-  uid: 42ab3804-b633-4a62-b82b-6834eff48c3b
+  resourceVersion: "273"
+  uid: ffe699ad-a9ff-4ae6-80c5-94568dc2b92a
 type: syncd.dev/inventory
 ---
 apiVersion: v1
 data:
-  state: eyJzdG9yZWQtdjEvYXBwL2FwcCI6eyJub3ciOiIyMDI2LTEyLTI1VDA3OjM2OjUzWiIsImVudHJpZXMiOlt7ImNhbGwiOiI2NDFmNDA1MWZmZGY4ODBlYjQxZiIsInNpdGUiOiIwYjU4YTFiODZlYWQyMDM5ZjJjZiIsInBhcnRzIjpbIlpWbFVRa3hoVm1FNFJFRTFZVXB1ZVhwcFptRT0iXSwiYW5jaG9ycyI6W3siZmllbGQiOiIzNjAyNjUxMjZjNTVjNjcyNmVhOSIsImxlYWQiOiI0YTliZDYxYWNjMDI0ZmQ4ZjU0MCJ9XX1dfX0=
+  state: eyJzdG9yZWQtdjEvYXBwL2FwcCI6eyJub3ciOiIyMDI2LTEyLTI1VDA3OjQ5OjIxWiIsImVudHJpZXMiOlt7ImNhbGwiOiI2NDFmNDA1MWZmZGY4ODBlYjQxZiIsInNpdGUiOiIwYjU4YTFiODZlYWQyMDM5ZjJjZiIsInBhcnRzIjpbIk9HUTBWRVZPUkdSQ01tdEZNVEZwUzJaVlYzbz0iXSwiYW5jaG9ycyI6W3siZmllbGQiOiIzNjAyNjUxMjZjNTVjNjcyNmVhOSIsImxlYWQiOiI0YTliZDYxYWNjMDI0ZmQ4ZjU0MCJ9XX1dfX0=
 kind: Secret
 metadata:
   annotations:
     syncd.dev/sync: stored-v1-syncd/app
-  creationTimestamp: "2026-12-25T07:36:53Z"
+  creationTimestamp: "2026-12-25T07:49:21Z"
   labels:
     app.kubernetes.io/name: syncd
   managedFields:
@@ -674,9 +681,9 @@ metadata:
       f:type: {}
     manager: syncd
     operation: Update
-    time: "2026-12-25T07:36:53Z"
+    time: "2026-12-25T07:49:21Z"
   name: syncd-render-3588e4cccc827e588a67f264
   namespace: stored-v1-syncd
   resourceVersion: "229"
-  uid: f5e5b1a6-12e7-4aeb-b756-bd8a78d2a251
+  uid: 901ef6b2-8443-48fe-9c06-6a968b7b4f57
 type: syncd.dev/render-state
