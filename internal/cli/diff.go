@@ -38,7 +38,7 @@ func diffCommand(c *connection) *cobra.Command {
 		Args:    takesArguments(1, 1),
 		RunE:    func(cmd *cobra.Command, args []string) error { return o.run(cmd, c, args[0]) },
 	}
-	cmd.Flags().StringVar(&o.name, "sync", "", "Sync, or --name of `syncd sync`, to compare as")
+	cmd.Flags().StringVar(&o.name, "sync", "", "Compare as the Sync, or the run of syncd sync, of this `name`")
 	cmd.Flags().StringVar(&o.agentNamespace, "agent-namespace", "", "For a tenant's Sync: the agent's namespace, which holds the inventory")
 	_ = cmd.RegisterFlagCompletionFunc("sync", c.completeSyncFlag)
 	o.specFlags, o.format = addSpecFlags(cmd.Flags()), addFormatFlag(cmd, "text", "json", "yaml")

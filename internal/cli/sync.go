@@ -45,10 +45,10 @@ func syncCommand(c *connection) *cobra.Command {
 	flags, spec := cmd.Flags(), &o.sync.Spec
 	flags.StringVar(&o.sync.Name, "name", "", "Name under which the objects are owned")
 	flags.StringVar(&spec.Source.Ref, "ref", "", "Branch, tag or commit (default: a URL's HEAD, or a folder as it is)")
-	flags.StringVar(&spec.Source.Semver, "semver", "", "`Range` of tags, of which the highest is taken")
+	flags.StringVar(&spec.Source.Semver, "semver", "", "Take the highest tag in this `range`")
 	flags.StringVar(&o.secret, "secret", "", "Secret, in the namespace of -n, with the Git credentials")
 	flags.StringSliceVar(&spec.TakeOverFrom, "take-over-from", nil, "Syncs whose objects may be claimed")
-	flags.StringVar(&o.approve, "approve", "", "`Digest` of the deletions to approve, as an earlier run printed it")
+	flags.StringVar(&o.approve, "approve", "", "Approve the deletions with this `digest`, as an earlier run printed it")
 	flags.BoolVar(&o.prune, "prune", true, "Delete the objects that are no longer declared")
 	flags.BoolVar(&o.wait, "wait", false, "Wait until every object is healthy")
 	flags.Var(&o.timeout, "timeout", "Limit on the wait for each wave, each hook, and --wait")

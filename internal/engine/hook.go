@@ -31,7 +31,7 @@ var hookTypes = map[string]struct {
 	"PreSync": {before, true, true}, "Sync": {during, true, true}, "PostSync": {after, true, true}, "SyncFail": {onFailure, true, true},
 }
 
-// hook is what an object's annotations say about it as a hook. Its previous instance is always replaced.
+// hook is what an object's annotations say about it as a hook.
 type hook struct {
 	types                         []string
 	argo                          bool
@@ -44,21 +44,21 @@ func commaList(text string) []string {
 }
 
 // readHook returns nil for an ordinary object. Argo CD's annotation wins over Helm's, as it does in Argo CD.
-func readHook(annotations map[string]string, wave int) (*hook, error) {
+func readHook(annotations map[string]string, wave int) *hook {
 	h := &hook{types: commaList(annotations["argocd.argoproj.io/hook"]), argo: true}
 	if len(h.types) == 0 {
 		h.types, h.argo = commaList(strings.ToLower(annotations["helm.sh/hook"])), false
 	}
 	if len(h.types) == 0 {
-		return nil, nil
+		return nil
 	}
-	for _, policy := range commaList(annotations["argocd.argoproj.io/hook-delete-policy"] + "," + annotations["helm.sh/hook-delete-policy"]) {
+	for _, policy := range commaList(annotations["argocd.argoproj.io/hook-delete-policy"] + "," + strings.ToLower(annotations["helm.sh/hook-delete-policy"])) {
 		h.deleteSucceeded = h.deleteSucceeded || policy == "HookSucceeded" || policy == "hook-succeeded"
 		h.deleteFailed = h.deleteFailed || policy == "HookFailed" || policy == "hook-failed"
 	}
-	weight, err := wholeNumber(annotations, "helm.sh/hook-weight")
+	weight, _ := wholeNumber(annotations, "helm.sh/hook-weight") // Helm takes a malformed one as 0
 	h.weight = cmp.Or(wave, weight)
-	return h, err
+	return h
 }
 
 func (h *hook) runsIn(when phase, install bool) bool {

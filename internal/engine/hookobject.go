@@ -89,7 +89,7 @@ func (r *hookRun) removePrevious(t *target, current *live) error {
 	if marker := prune.KeepMarker(previous.GetAnnotations(), previous.GetLabels()); marker != "" {
 		return fmt.Errorf("its previous run is marked %s; delete that, or use generateName", marker)
 	}
-	if wasHook, _ := readHook(previous.GetAnnotations(), 0); wasHook == nil && current.Owner != e.config.Sync {
+	if readHook(previous.GetAnnotations(), 0) == nil && current.Owner != e.config.Sync {
 		return errors.New("an object of that name exists and is no hook; delete it, or rename the hook")
 	}
 	err := prune.Remove(e.ctx, e.resource(*t.kind, t.key), previous)

@@ -63,10 +63,8 @@ func (t *target) readMarkers(annotations map[string]string) {
 	t.recreate = is("syncd.dev/recreate", "true") || is("kustomize.toolkit.fluxcd.io/force", "enabled") ||
 		prune.ArgoOption(annotations, "Force=true") != ""
 	t.keep = prune.KeepMarker(annotations, nil) != ""
-	var waveErr, hookErr error
-	t.wave, waveErr = wholeNumber(annotations, "syncd.dev/wave", "argocd.argoproj.io/sync-wave")
-	t.hook, hookErr = readHook(annotations, t.wave)
-	t.err = cmp.Or(t.err, waveErr, hookErr)
+	wave, err := wholeNumber(annotations, "syncd.dev/wave", "argocd.argoproj.io/sync-wave")
+	t.wave, t.hook, t.err = wave, readHook(annotations, wave), cmp.Or(t.err, err)
 }
 
 const fluxReconcile = "kustomize.toolkit.fluxcd.io/reconcile"

@@ -13,8 +13,8 @@ import (
 	"github.com/syncd-dev/syncd/pkg/object"
 )
 
-// newDynamic returns a dynamic client that parses each object once. The stock one goes over it three times, which was
-// a quarter of the agent's work in a first sync.
+// newDynamic returns a dynamic client that parses each object once. The stock one goes over it three times, and
+// parsing is much of a first sync's work.
 func newDynamic(config *rest.Config, client *http.Client) (dynamic.Interface, error) {
 	config = dynamic.ConfigFor(config)
 	config.GroupVersion, config.NegotiatedSerializer = nil, onePassSerializers{config.NegotiatedSerializer}

@@ -11,7 +11,6 @@ import (
 	"os"
 	"slices"
 	"sync"
-	"time"
 )
 
 // Request is one request that the API server answered.
@@ -23,10 +22,9 @@ type Request struct {
 	Namespace, Name              string
 	URI, UserAgent               string
 	// As is the user that the request impersonated, if any.
-	As       string
-	Code     int
-	DryRun   bool
-	Received time.Time
+	As     string
+	Code   int
+	DryRun bool
 }
 
 // IsWrite reports whether the request asked for a change, and not as a dry run.
@@ -82,7 +80,6 @@ type auditEvent struct {
 	ImpersonatedUser                            struct{ Username string }
 	ObjectRef                                   struct{ APIGroup, Resource, Subresource, Namespace, Name string }
 	ResponseStatus                              struct{ Code int }
-	RequestReceivedTimestamp                    time.Time
 	// RequestObject is logged for deletions, which carry their options in the body.
 	RequestObject struct{ DryRun []string }
 }
@@ -151,7 +148,7 @@ func (a *auditLog) record(e auditEvent) {
 	a.answered = append(a.answered, Request{
 		Verb: e.Verb, Group: e.ObjectRef.APIGroup, Resource: e.ObjectRef.Resource, Subresource: e.ObjectRef.Subresource,
 		Namespace: e.ObjectRef.Namespace, Name: e.ObjectRef.Name, URI: e.RequestURI, UserAgent: e.UserAgent,
-		As: e.ImpersonatedUser.Username, Code: e.ResponseStatus.Code, Received: e.RequestReceivedTimestamp,
+		As: e.ImpersonatedUser.Username, Code: e.ResponseStatus.Code,
 		DryRun: len(e.RequestObject.DryRun) > 0 || err == nil && uri.Query().Has("dryRun"),
 	})
 }

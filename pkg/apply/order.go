@@ -13,31 +13,31 @@ type Stage int
 // The stages.
 const (
 	FoundationStage Stage = iota // Namespaces and CRDs, which other objects cannot be created without
-	SettingsStage
-	BindingsStage // a binding to a role that does not exist yet takes more rights
+	settingsStage
+	bindingsStage // a binding to a role that does not exist yet takes more rights
 	WorkloadsStage
-	CustomStage
-	WebhooksStage // a fail-closed webhook would block the objects that make its own server
+	customStage
+	webhooksStage // a fail-closed webhook would block the objects that make its own server
 )
 
 var stages = map[string]Stage{
 	"Namespace": FoundationStage, "CustomResourceDefinition": FoundationStage,
 
-	"ServiceAccount": SettingsStage, "Secret": SettingsStage, "ConfigMap": SettingsStage, "Role": SettingsStage,
-	"ClusterRole": SettingsStage, "ResourceQuota": SettingsStage, "LimitRange": SettingsStage, "NetworkPolicy": SettingsStage,
-	"PriorityClass": SettingsStage, "StorageClass": SettingsStage, "IngressClass": SettingsStage, "RuntimeClass": SettingsStage,
-	"PersistentVolume": SettingsStage,
+	"ServiceAccount": settingsStage, "Secret": settingsStage, "ConfigMap": settingsStage, "Role": settingsStage,
+	"ClusterRole": settingsStage, "ResourceQuota": settingsStage, "LimitRange": settingsStage, "NetworkPolicy": settingsStage,
+	"PriorityClass": settingsStage, "StorageClass": settingsStage, "IngressClass": settingsStage, "RuntimeClass": settingsStage,
+	"PersistentVolume": settingsStage,
 
-	"RoleBinding": BindingsStage, "ClusterRoleBinding": BindingsStage, "Service": BindingsStage, "PersistentVolumeClaim": BindingsStage,
+	"RoleBinding": bindingsStage, "ClusterRoleBinding": bindingsStage, "Service": bindingsStage, "PersistentVolumeClaim": bindingsStage,
 
-	"MutatingWebhookConfiguration": WebhooksStage, "ValidatingWebhookConfiguration": WebhooksStage, "APIService": WebhooksStage,
-	"ValidatingAdmissionPolicyBinding": WebhooksStage, "MutatingAdmissionPolicyBinding": WebhooksStage,
+	"MutatingWebhookConfiguration": webhooksStage, "ValidatingWebhookConfiguration": webhooksStage, "APIService": webhooksStage,
+	"ValidatingAdmissionPolicyBinding": webhooksStage, "MutatingAdmissionPolicyBinding": webhooksStage,
 }
 
 // StageOf returns the stage of a kind.
 func StageOf(kind schema.GroupKind) Stage {
 	if strings.Contains(kind.Group, ".") && !strings.HasSuffix(kind.Group, ".k8s.io") {
-		return CustomStage
+		return customStage
 	}
 	if stage, listed := stages[kind.Kind]; listed {
 		return stage

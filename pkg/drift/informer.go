@@ -3,6 +3,7 @@ package drift
 import (
 	"context"
 	"errors"
+	"reflect"
 	"sync"
 	"time"
 
@@ -18,7 +19,10 @@ const (
 	lastRetry  = 15 * time.Second
 )
 
-var errStarting = errors.New("the watch is starting")
+var (
+	errStarting = errors.New("the watch is starting")
+	errNoAnswer = errors.New("the API server does not answer")
+)
 
 // Source lists and watches one kind. The dynamic, metadata and typed clients all fit it.
 type Source[List runtime.Object] interface {
@@ -80,6 +84,9 @@ func Inform[T any, List runtime.Object](ctx context.Context, source Source[List]
 		},
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 			stream, err := source.Watch(ctx, selecting(options))
+			if err == nil && reflect.TypeOf(stream) == reflect.TypeOf(watch.NewEmptyWatch()) {
+				stream, err = nil, errNoAnswer // client-go's way of saying that the connection keeps timing out or closing
+			}
 			// A streamed listing is done only when the store is filled, and falls back on List when it is refused.
 			if options.SendInitialEvents == nil || cacheRetries(err) {
 				i.setState(err, false)

@@ -37,7 +37,7 @@ type entry[T any] struct {
 	ahead   bool // it came from a write, and the watch has not reached it
 }
 
-// GetObjectMeta lets the reflector key the entries of a streamed listing.
+// GetObjectMeta lets an entry stand in the reflector's own store while a listing is streamed.
 func (e *entry[T]) GetObjectMeta() metav1.Object {
 	return &metav1.ObjectMeta{Namespace: e.name.Namespace, Name: e.name.Name}
 }

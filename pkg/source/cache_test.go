@@ -130,7 +130,7 @@ func TestACachedCommitNeedsNoNetworkAfterARestart(t *testing.T) {
 
 		c = newCache(t, options)
 		wantFiles(t, wantRevision(t, c, at(req, applied), applied), tree{"a": "1", "large": noise(1, 100<<10)})
-		if repo.Server.Counts() != before {
+		if repo.Server.Counts().Requests() != before.Requests() {
 			t.Error("the server was asked")
 		}
 		wantRevision(t, newCache(t, options), req, repo.Commit(tree{"a": "2"}))
@@ -157,7 +157,7 @@ func TestASnapshotOutlivesDamageToTheCacheFolderWhichThenHeals(t *testing.T) {
 			wantFiles(t, snapshot, files)
 			wantRevision(t, c, req, head)
 			before := repo.Server.Counts()
-			if wantFiles(t, wantRevision(t, newCache(t, options), at(req, head), head), files); repo.Server.Counts() != before {
+			if wantFiles(t, wantRevision(t, newCache(t, options), at(req, head), head), files); repo.Server.Counts().Requests() != before.Requests() {
 				t.Error("the poll did not save the commit again")
 			}
 		})

@@ -80,7 +80,7 @@ func TestE10_ManyCommitsTransferOneFileEachAndStayBounded(t *testing.T) {
 		t.Error("that is too much")
 	}
 	before, previous := repo.Server.Counts(), recent[commits-3]
-	if wantRevision(t, newCache(t, options), at(req, previous), previous); repo.Server.Counts() != before {
+	if wantRevision(t, newCache(t, options), at(req, previous), previous); repo.Server.Counts().Requests() != before.Requests() {
 		t.Error("a recent commit was not kept")
 	}
 }
@@ -141,7 +141,7 @@ func TestAHeldSnapshotIsReadableThroughCompactionsAndKeptForARestart(t *testing.
 	}
 	before := repo.Server.Counts()
 	wantFiles(t, wantRevision(t, newCache(t, options), at(req, held.Revision), held.Revision), files)
-	if wantRevision(t, c, at(req, held.Revision), held.Revision) != held || repo.Server.Counts() != before {
+	if wantRevision(t, c, at(req, held.Revision), held.Revision) != held || repo.Server.Counts().Requests() != before.Requests() {
 		t.Error("the held commit was not kept")
 	}
 }

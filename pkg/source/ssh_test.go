@@ -45,7 +45,7 @@ func TestE7_ChecksTheHostKeyWhicheverOneIsKnown(t *testing.T) {
 	wantFailure(t, c, knowing(name+" "+stranger), "has changed", ssh.FingerprintSHA256(host.Ed25519))
 	wantFailure(t, c, knowing(name+key+"@revoked *"+key), "is revoked")
 	wantFailure(t, c, knowing(name+key+"host ssh-rsa !!!"), "line 2 of the Secret's known_hosts")
-	if repo.Server.Counts() != served {
+	if repo.Server.Counts().Requests() != served.Requests() {
 		t.Error("a host that failed the check was asked for refs")
 	}
 }

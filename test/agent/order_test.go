@@ -129,7 +129,7 @@ func TestAHookRunsOnceForAChangeAndAFailedOneStopsTheCommit(t *testing.T) {
 func TestHelmHooksRunInHelmsOrder(t *testing.T) {
 	w := newWorld(t)
 	hook := func(name, events, weight string) string {
-		return fmt.Sprintf(`name: %s, annotations: {helm.sh/hook: %q, helm.sh/hook-weight: %q, helm.sh/hook-delete-policy: "before-hook-creation,hook-succeeded"}`, name, events, weight)
+		return fmt.Sprintf(`name: %s, annotations: {helm.sh/hook: %q, helm.sh/hook-weight: %q, helm.sh/hook-delete-policy: "before-hook-creation, Hook-Succeeded"}`, name, events, weight)
 	}
 	chart := func(value string) files {
 		return files{"Chart.yaml": "{apiVersion: v2, name: app, version: 1.0.0}", "templates/all.yaml": configMap("name: c", "a: "+value) +

@@ -52,6 +52,7 @@ func TestC1_ALargeRemovalWaitsForApproval(t *testing.T) {
 	w.configure("app", "{source: {path: e}}")
 	w.waiting("app", 69)
 	w.configure("app", "{source: {path: d}}")
+	w.waiting("app", 0)
 	w.push(nil, "d/many.yaml", "d/more.yaml", "d/canary.yaml")
 	w.contains("the reasons", w.waiting("app", 70), "the render is empty")
 	w.commit(nil, "d/README")

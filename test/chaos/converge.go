@@ -15,7 +15,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/yaml"
+	"k8s.io/client-go/kubernetes"
 
+	"github.com/syncd-dev/syncd/internal/inventory"
 	"github.com/syncd-dev/syncd/pkg/object"
 	"github.com/syncd-dev/syncd/test/internal/rig"
 )
@@ -51,7 +53,13 @@ func (w *world) waiting(ctx context.Context) ([]ref, error) {
 	syncs, err := w.syncs.List(ctx, metav1.ListOptions{})
 	var all []ref
 	for _, sync := range syncs {
-		for _, pending := range sync.Status.Prune.Waiting {
+		whole := sync.Status.Prune.Waiting
+		if len(whole) < sync.Status.Prune.WaitingCount { // the status lists only the first
+			if whole, err = inventory.Waiting(ctx, kubernetes.NewForConfigOrDie(w.cluster.Config), sync.Namespace, sync.Namespace+"/"+sync.Name); err != nil {
+				return nil, err
+			}
+		}
+		for _, pending := range whole {
 			all = append(all, ref{resourceOf(pending.Object.Kind), pending.Object.Name})
 		}
 	}

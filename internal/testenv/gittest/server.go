@@ -99,6 +99,9 @@ func (s *Server) Close() {
 	_ = os.RemoveAll(s.root)
 }
 
+// Requests leaves Bytes out, which can still grow for a client that has all it needs.
+func (c Counts) Requests() int64 { return c.Listings + c.Fetches }
+
 // Counts returns the totals since Start, over HTTP and SSH.
 func (s *Server) Counts() Counts {
 	return Counts{Listings: s.listings.Load(), Fetches: s.fetches.Load(), Bytes: s.bytes.Load()}

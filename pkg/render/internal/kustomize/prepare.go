@@ -66,6 +66,9 @@ func (b *build) prepare(place job.Place) ([]byte, error) {
 	for _, entries := range [][]string{k.Resources, k.Components, k.Generators, k.Transformers, k.Validators} {
 		for i, entry := range entries {
 			if strings.Contains(entry, "\n") || strings.Contains(entry, "apiVersion") && strings.Contains(entry, "{") {
+				if !strings.Contains(entry, "apiVersion") {
+					return nil, fmt.Errorf("%s: %q is neither a configuration nor a path; write a path or a URL on one line", k.at("", entry), entry)
+				}
 				continue // a configuration written in place
 			}
 			if entries[i], err = b.locate(k, entry); err != nil {

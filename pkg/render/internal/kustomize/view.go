@@ -45,6 +45,9 @@ type view struct {
 	*build
 }
 
+// RemoveAll is how Kustomize cleans up after a clone, which cannot succeed here.
+func (view) RemoveAll(string) error { return nil }
+
 func (v view) CleanedAbs(name string) (filesys.ConfirmedDir, string, error) {
 	place, err := v.placeOf(name)
 	isDir := false
