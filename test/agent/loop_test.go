@@ -24,7 +24,8 @@ func TestSyncsRepairsReportsAndPrunes(t *testing.T) {
 	w.run(files{"web.yaml": "# the shop\n" + deployment("replicas: 2", "", ""), "old.yaml": configMap("name: old", "a: b")}, "source: {interval: 1s}")
 	w.is("deploy/web", `metadata.annotations["syncd.dev/owner"]`, `"NS-syncd/app:apps/Deployment:NS/web"`)
 	w.is("deploy/web", `metadata.labels["syncd.dev/managed"]`, fmt.Sprintf(`"%d"`, object.Bucket(w.agentNS+"/app")))
-	w.is("deploy/web", "spec.template.metadata", `{"labels":{"app":"web"}}`)
+	w.is("deploy/web", "spec.template.metadata.labels", `{"app":"web"}`)
+	w.is("deploy/web", "spec.template.metadata.annotations", "null")
 
 	w.kubectl("set", "image", "deploy/web", "web=web:debug")
 	w.becomes("deploy/web", container+".image", `"web:1"`)

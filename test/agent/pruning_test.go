@@ -105,7 +105,8 @@ func TestC3_AGroupThatFailsDiscoveryIsUnknownNotAbsent(t *testing.T) {
 	w := newSerialWorld(t)
 	w.create("crd", "operator", widgetCRD(""))
 	w.run(files{"w.yaml": widget("name: kept", ""), "old.yaml": widget("name: old", "")})
-	const apiService = `{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.NS.example.com},
+	const apiService = `---
+{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.NS.example.com},
   spec: {group: NS.example.com, version: v1, groupPriorityMinimum: 1000, versionPriority: 100, insecureSkipTLSVerify: true, service: {namespace: NS, name: absent}}}`
 	w.kubectlWith(apiService, "replace", "-f", "-")
 	defer w.kubectl("delete", "apiservice", "v1.NS.example.com", "--ignore-not-found", "--wait=false")
