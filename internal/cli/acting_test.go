@@ -21,7 +21,7 @@ import (
 func (f *fixture) storeMarkedConfigMap(name, sync, markedName string) {
 	f.Namespace("shop")
 	mark := object.OwnerMark(sync, object.Key{Kind: "ConfigMap", Namespace: "shop", Name: markedName})
-	f.MustKubectl(f.t, fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: %s, namespace: shop, annotations: {%s: %q}}}",
+	f.MustKubectl(f.t, fmt.Sprintf("---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: %s, namespace: shop, annotations: {%s: %q}}}",
 		name, object.OwnerAnnotation, mark), "apply", "-f-")
 }
 
