@@ -169,18 +169,14 @@ func (p *pass) applyEdits(d *declaration) error {
 	if d.digest != settled {
 		e.settled = ""
 	}
-	plain := func(t *target) bool { return t.wave == d.firstWave && !t.skip && t.err == nil }
-	if settled == "" || d.revises != settled || len(d.edited) == 0 || len(d.hooks) > 0 || !allAre(d.edited, plain) || p.checkDependencies() != nil {
+	special := func(t *target) bool { return t.wave != d.firstWave || t.skip || t.err != nil }
+	if settled == "" || d.revises != settled || len(d.edited) == 0 || len(d.hooks) > 0 || slices.ContainsFunc(d.edited, special) || p.checkDependencies() != nil {
 		return nil
 	}
 	head := &pass{rollout: p.rollout, ctx: p.ctx, settings: p.settings, declared: d, progress: p.progress}
 	head.hooks = &hookRun{pass: head}
 	head.announce(len(d.edited))
 	return head.applyStages(d.edited)
-}
-
-func allAre(targets []*target, test func(*target) bool) bool {
-	return !slices.ContainsFunc(targets, func(t *target) bool { return !test(t) })
 }
 
 // afterwards does what is owed even when a commit has stopped short.

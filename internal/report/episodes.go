@@ -33,10 +33,7 @@ type Finding struct {
 }
 
 // Differs reports whether the object still differs from Git.
-func (f Finding) Differs() bool { return Differs(f.Episode) }
-
-// Differs is false for an episode that is over, and for a hold on an object that has not drifted.
-func Differs(episode v1alpha1.Episode) bool { return !episode.State.Closed() && !isBareHold(episode) }
+func (f Finding) Differs() bool { return !f.Episode.State.Closed() && !isBareHold(f.Episode) }
 
 func isBareHold(episode v1alpha1.Episode) bool {
 	return episode.Type == v1alpha1.DriftModified && len(episode.Fields) == 0

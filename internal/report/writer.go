@@ -141,7 +141,7 @@ func (p *page) announce(ctx context.Context, episode v1alpha1.Episode) error {
 			APIVersion: v1alpha1.GroupVersion.String(), Kind: "Sync", Namespace: sync.Namespace, Name: sync.Name, UID: sync.UID,
 		},
 		Related: &corev1.ObjectReference{Kind: p.key.Kind, Namespace: p.key.Namespace, Name: p.key.Name},
-		Type:    corev1.EventTypeWarning, Reason: "Drift" + string(episode.State), Message: view.Cut(view.Text(Sentence(p.key, episode)), maxEventMessage),
+		Type:    corev1.EventTypeWarning, Reason: "Drift" + string(episode.State), Message: view.Cut(view.Text(sentence(p.key, episode)), maxEventMessage),
 		Source: corev1.EventSource{Component: object.FieldManager}, FirstTimestamp: now, LastTimestamp: now, Count: 1,
 	}
 	if episode.State == v1alpha1.StateRepaired {
@@ -151,8 +151,8 @@ func (p *page) announce(ctx context.Context, episode v1alpha1.Episode) error {
 	return err
 }
 
-// Sentence tells an episode in one line, without values.
-func Sentence(key object.Key, episode v1alpha1.Episode) string {
+// sentence tells an episode in one line, without values.
+func sentence(key object.Key, episode v1alpha1.Episode) string {
 	what := "was " + strings.ToLower(string(episode.Type))
 	switch {
 	case isBareHold(episode):
