@@ -3,14 +3,11 @@ package agent
 import (
 	"context"
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/syncd-dev/syncd/internal/engine"
@@ -25,9 +22,7 @@ import (
 )
 
 const (
-	// discoveryLag is how long after a CRD's last event discovery may still lack its kind.
-	discoveryLag = time.Second
-	startRetry   = 2 * time.Second
+	startRetry = 2 * time.Second
 	// parallelLoads bounds the Syncs that start, render or write their status at once.
 	parallelLoads = 16
 )
@@ -51,8 +46,6 @@ type controller struct {
 	// announced holds the newest commit that the Syncs of a source have been told to poll for.
 	announced map[sourceID]string
 }
-
-type sourceID struct{ url, ref, semver string }
 
 func (a *agent) lead(ctx context.Context, cluster *kube.Cluster) error {
 	ctx, stop := context.WithCancel(ctx)
@@ -113,28 +106,6 @@ func (c *controller) start(ctx context.Context) error {
 	return nil
 }
 
-// watchKinds follows CRDs or APIServices, both of which are named for their group after the first dot.
-func (c *controller) watchKinds(ctx context.Context, resource schema.GroupVersionResource) {
-	listed := false // only the informer's goroutine uses it
-	informer := drift.Inform(ctx, c.cluster.Metadata.Resource(resource), drift.Config[string]{
-		Project: func(item runtime.Object) *string {
-			named, _ := item.(metav1.Object)
-			_, group, _ := strings.Cut(named.GetName(), ".")
-			return &group
-		},
-		OnChange: func(event drift.Event[string]) {
-			if listed {
-				c.hub.KindsChanged(*event.Last)
-				time.AfterFunc(discoveryLag, func() { c.hub.KindsChanged(*event.Last) })
-			}
-		},
-		OnState: func() { listed = true },
-	})
-	if err := informer.Wait(ctx); err != nil && ctx.Err() == nil {
-		c.Log.Warn("new kinds will be noticed only when a failed object is retried", "error", err)
-	}
-}
-
 func (c *controller) onSync(event drift.Event[v1alpha1.Sync]) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -143,53 +114,6 @@ func (c *controller) onSync(event drift.Event[v1alpha1.Sync]) {
 	}
 	c.follow(event.Last.Namespace, event.Last.Name)
 	c.tellPeers(event.Old, event.New)
-}
-
-// tellPeers passes on what other Syncs may be waiting for. The caller holds the mutex.
-func (c *controller) tellPeers(old, next *v1alpha1.Sync) {
-	if old != nil && next != nil && standingOf(old) == standingOf(next) {
-		return
-	}
-	if old != nil && next != nil && old.Status.Revision != next.Status.Revision && old.Status.Revision != "" {
-		c.announce(old, next.Status.Revision, time.Now())
-	}
-	for _, s := range c.sessions {
-		if e := s.engine.Load(); e != nil {
-			e.PeersChanged()
-		}
-	}
-}
-
-// standing is what one Sync goes by in another.
-type standing struct {
-	generation, observed     int64
-	revision, applied, cause string
-	ready                    bool
-}
-
-func standingOf(sync *v1alpha1.Sync) standing {
-	s := standing{
-		generation: sync.Generation, observed: sync.Status.ObservedGeneration, revision: sync.Status.Revision, applied: sync.Status.AppliedRevision,
-		ready: meta.IsStatusConditionTrue(sync.Status.Conditions, v1alpha1.ConditionReady),
-	}
-	if synced := meta.FindStatusCondition(sync.Status.Conditions, v1alpha1.ConditionSynced); synced != nil {
-		s.cause = synced.Reason
-	}
-	return s
-}
-
-// announce has the other Syncs of a source poll when one of them finds a new commit, because its prune waits for them.
-// The caller holds the mutex.
-func (c *controller) announce(finder *v1alpha1.Sync, revision string, listedAt time.Time) {
-	from := finder.Spec.Source
-	if id := (sourceID{from.URL, from.Ref, from.Semver}); c.announced[id] != revision {
-		c.announced[id] = revision
-		for id, s := range c.sessions {
-			if other := s.sync(); id != peers.ID(finder) && other.Status.Revision != revision && peers.Follows(other, finder) {
-				s.poll(listedAt)
-			}
-		}
-	}
 }
 
 // follow starts, tells or stops the session of a Sync. The caller holds the mutex.

@@ -2,8 +2,6 @@ package agent
 
 import (
 	"context"
-	"fmt"
-	"io/fs"
 	"slices"
 	"strings"
 	"sync"
@@ -13,11 +11,8 @@ import (
 	"github.com/syncd-dev/syncd/internal/inventory"
 	"github.com/syncd-dev/syncd/internal/kube"
 	"github.com/syncd-dev/syncd/internal/load"
-	"github.com/syncd-dev/syncd/internal/notify"
 	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
 	"github.com/syncd-dev/syncd/pkg/object"
-	"github.com/syncd-dev/syncd/pkg/render"
-	"github.com/syncd-dev/syncd/pkg/source"
 )
 
 // inputs gives a session what its Sync names, as far as the Sync may have it.
@@ -30,12 +25,6 @@ type inputs struct {
 	mu sync.Mutex
 	// permitted holds the objects that have been read since the last review.
 	permitted map[object.Key]bool
-}
-
-// notifications are the usable targets of spec.notify, and what is wrong with the others.
-type notifications struct {
-	targets  []notify.Target
-	warnings []string
 }
 
 func newInputs(s *session) *inputs {
@@ -105,71 +94,4 @@ func (in *inputs) releaseUnnamed(sync *v1alpha1.Sync) {
 		add(load.Secret, target.SecretRef.Name)
 	}
 	in.session.controller.named.release(in.session, named)
-}
-
-func (in *inputs) notifications(ctx context.Context, sync *v1alpha1.Sync) *notifications {
-	loader, found := in.loader(), &notifications{}
-	for i, spec := range sync.Spec.Notify {
-		field := fmt.Sprintf("spec.notify[%d]", i)
-		data, err := loader.Secret(ctx, field, spec.SecretRef.Name)
-		if err != nil {
-			found.warnings = append(found.warnings, err.Error())
-			continue
-		}
-		target := notify.Target{Type: spec.Type, URL: strings.TrimSpace(string(data["url"])), IncludeValues: spec.IncludeValues, AllowHost: loader.AllowHost()}
-		if err := target.Check(); err != nil {
-			found.warnings = append(found.warnings, fmt.Sprintf("%s: Secret %s: %v", field, spec.SecretRef.Name, err))
-		} else {
-			found.targets = append(found.targets, target)
-		}
-	}
-	return found
-}
-
-// fetchRevision fetches one commit, which needs no network while it is in the cache.
-func (in *inputs) fetchRevision(ctx context.Context, recipe load.Recipe, revision string) (*source.Snapshot, source.Request, error) {
-	loader := in.loader()
-	request, err := loader.Request(ctx, v1alpha1.Source{URL: recipe.URL, Ref: revision, SecretRef: recipe.SecretRef})
-	if err != nil {
-		return nil, request, err
-	}
-	snapshot, err := loader.Sources.Fetch(ctx, request)
-	return snapshot, request, err
-}
-
-func (in *inputs) files(ctx context.Context, revision string) (fs.FS, error) {
-	snapshot, _, err := in.fetchRevision(ctx, load.RecipeOf(in.session.sync(), in.session.tenant), revision)
-	if err != nil {
-		return nil, err
-	}
-	return snapshot.FS, nil
-}
-
-// render uses the charts' stored random values.
-func (in *inputs) render(ctx context.Context, files fs.FS, recipe load.Recipe, request source.Request, previous *render.Result) (*render.Result, error) {
-	in.rendering.Lock()
-	defer in.rendering.Unlock()
-	var state []byte
-	err := in.session.controller.inTurn(ctx, func() (err error) {
-		state, err = in.state.Get(ctx)
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	result, err := in.loader().Render(ctx, files, recipe, request, state, previous)
-	if err != nil {
-		return nil, err
-	}
-	if !result.Reused {
-		in.session.controller.metrics.Renders.Inc()
-	}
-	return result, nil
-}
-
-// keep stores a render's new random values, which must happen before anything that holds them is applied.
-func (in *inputs) keep(ctx context.Context, result *render.Result) error {
-	in.rendering.Lock()
-	defer in.rendering.Unlock()
-	return in.state.Put(ctx, result.State)
 }

@@ -15,7 +15,6 @@ import (
 	"github.com/syncd-dev/syncd/internal/report"
 	"github.com/syncd-dev/syncd/internal/wake"
 	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
-	"github.com/syncd-dev/syncd/pkg/object"
 	"github.com/syncd-dev/syncd/pkg/redact"
 )
 
@@ -220,23 +219,4 @@ func (s *session) startEngine() error {
 	s.book.Store(book)
 	s.engine.Store(e)
 	return nil
-}
-
-func (s *session) onAction(key object.Key, action engine.Action) {
-	level := slog.LevelInfo
-	if action == engine.Created || action == engine.Updated || action == engine.Repaired {
-		level = slog.LevelDebug // the commit and the episode get a line each
-	}
-	s.log.Log(s.ctx, level, string(action), "object", key.String())
-}
-
-func (s *session) onEpisode(key object.Key, episode v1alpha1.Episode) {
-	s.controller.metrics.Episode(key.Kind, episode)
-	s.log.Info("drift", "object", key.String(), "type", episode.Type, "state", episode.State, "changed", report.Summary(episode),
-		"by", episode.By, "user", episode.User)
-	if current := s.notifications.Load(); current != nil {
-		for _, target := range current.targets {
-			s.controller.notifier.Send(target, s.id, v1alpha1.ObjectRef(key), episode)
-		}
-	}
 }

@@ -1,14 +1,18 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 
 	"github.com/spf13/pflag"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/klog/v2"
 
+	"github.com/syncd-dev/syncd/internal/kube"
 	"github.com/syncd-dev/syncd/internal/timeline"
 )
 
@@ -76,4 +80,22 @@ func (c *connection) adviser() timeline.Adviser {
 		flags = append(flags, "--context", *c.flags.Context)
 	}
 	return timeline.Adviser{Flags: flags}
+}
+
+var discardingLog = slog.New(slog.DiscardHandler)
+
+// client-go's own log lines can quote objects. What matters in them comes back as errors.
+func init() { klog.SetSlogLogger(discardingLog) }
+
+// connect returns clients for a cluster that is known to answer.
+func (c *connection) connect(ctx context.Context) (*kube.Cluster, error) {
+	config, err := c.config()
+	if err != nil {
+		return nil, err
+	}
+	cluster, err := kube.Connect(config)
+	if err != nil {
+		return nil, err
+	}
+	return cluster, cluster.Reach(ctx)
 }

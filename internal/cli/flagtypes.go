@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/syncd-dev/syncd/internal/view"
 )
@@ -85,4 +86,20 @@ func (f *formatFlag) encode(value any) (string, error) {
 		return view.YAML(value)
 	}
 	return view.JSON(value, "  ")
+}
+
+// sizeFlag is a number of bytes, written as a Kubernetes quantity.
+type sizeFlag struct{ bytes *int64 }
+
+func (f sizeFlag) Type() string { return "size" }
+
+func (f sizeFlag) String() string { return resource.NewQuantity(*f.bytes, resource.BinarySI).String() }
+
+func (f sizeFlag) Set(text string) error {
+	size, err := resource.ParseQuantity(text)
+	if err != nil || size.Value() <= 0 {
+		return errors.New("write a size such as 512Mi or 2Gi")
+	}
+	*f.bytes = size.Value()
+	return nil
 }

@@ -9,7 +9,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/dynamic"
 
 	"github.com/syncd-dev/syncd/internal/kube"
 	"github.com/syncd-dev/syncd/internal/timeline"
@@ -188,24 +187,4 @@ func (s *session) heldObjects(ctx context.Context, objectNamespace, syncName str
 		}
 	}
 	return objects, err
-}
-
-// listWhereAllowed reads every namespace, or for a user who may not, those where an object's Sync is likely to be.
-func listWhereAllowed[T any](ctx context.Context, s *session, in func(dynamic.Interface, string) kube.Resource[T], objectNamespace, syncName string) ([]*T, error) {
-	items, err := in(s.client, metav1.NamespaceAll).List(ctx, metav1.ListOptions{})
-	if !apierrors.IsForbidden(err) {
-		return items, s.explain(err)
-	}
-	namespaces := []string{defaultNamespace, objectNamespace}
-	if namespace, _, found := strings.Cut(syncName, "/"); found {
-		namespaces = []string{namespace}
-	}
-	for _, namespace := range slices.Compact(namespaces) {
-		more, err := in(s.client, namespace).List(ctx, metav1.ListOptions{})
-		if err != nil && !apierrors.IsForbidden(err) {
-			return nil, s.explain(err)
-		}
-		items = append(items, more...)
-	}
-	return items, nil
 }

@@ -76,3 +76,12 @@ func printObjects(out *screen, objects []*render.Object, asJSON bool) error {
 	}
 	return errors.Join(append(refused, out.err)...)
 }
+
+func printRemarks(notes *screen, result *render.Result) {
+	for _, warning := range result.Warnings {
+		notes.line("warning: %s", warning)
+	}
+	for _, skipped := range result.Skipped {
+		notes.line("skipped: %s", skipped)
+	}
+}

@@ -55,7 +55,8 @@ func newRoot() *cobra.Command {
 	addGroup(root, "Read", statusCommand(cluster), driftCommand(cluster), uiCommand(cluster))
 	addGroup(root, "Act", holdCommand(cluster), releaseCommand(cluster), approveCommand(cluster), refreshCommand(cluster),
 		suspendCommand(cluster), resumeCommand(cluster))
-	addGroup(root, "Render and apply", applyingCommands(cluster)...)
+	addGroup(root, "Render and apply", renderCommand(), diffCommand(cluster), syncCommand(cluster), runCommand(cluster),
+		installCRDsCommand(cluster))
 	root.AddCommand(versionCommand(), optionsCommand())
 	// kubectl's twenty flags would bury each command's own.
 	root.PersistentFlags().VisitAll(func(flag *pflag.Flag) {

@@ -3,13 +3,11 @@ package cli
 import (
 	"context"
 	"io/fs"
-	"log/slog"
 	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/klog/v2"
 
 	"github.com/syncd-dev/syncd/internal/engine"
 	"github.com/syncd-dev/syncd/internal/inventory"
@@ -20,24 +18,6 @@ import (
 	"github.com/syncd-dev/syncd/pkg/render"
 	"github.com/syncd-dev/syncd/pkg/source"
 )
-
-var discardingLog = slog.New(slog.DiscardHandler)
-
-// client-go's own log lines can quote objects. What matters in them comes back as errors.
-func init() { klog.SetSlogLogger(discardingLog) }
-
-// connect returns clients for a cluster that is known to answer.
-func (c *connection) connect(ctx context.Context) (*kube.Cluster, error) {
-	config, err := c.config()
-	if err != nil {
-		return nil, err
-	}
-	cluster, err := kube.Connect(config)
-	if err != nil {
-		return nil, err
-	}
-	return cluster, cluster.Reach(ctx)
-}
 
 // localEngine is an engine that the command line runs for a Sync, which need not exist in the cluster.
 type localEngine struct {

@@ -9,8 +9,6 @@ import (
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/dynamic"
 
 	"github.com/syncd-dev/syncd/internal/kube"
 	"github.com/syncd-dev/syncd/pkg/object"
@@ -88,39 +86,4 @@ func (e *Engine) mayRead(kind kube.Kind, key object.Key) error {
 // MayRead asks now whether the Sync's account may read an object.
 func (e *Engine) MayRead(ctx context.Context, kind kube.Kind, key object.Key) error {
 	return e.access.mayRead(ctx, kind, key, time.Now())
-}
-
-func (e *Engine) resource(kind kube.Kind, key object.Key) dynamic.ResourceInterface {
-	return e.access.cluster.Dynamic.Resource(kind.Resource).Namespace(key.Namespace)
-}
-
-// cached returns an object from the watch. A miss proves nothing, because the object may only lack the label.
-func (e *Engine) cached(kind kube.Kind, key object.Key) (cached *live, watched bool, err error) {
-	if err := e.mayRead(kind, key); err != nil {
-		return nil, false, err
-	}
-	w := e.watch(e.objectWatchID(kind, key.Namespace))
-	if w == nil {
-		return nil, false, nil
-	}
-	return w.informer.Get(key.Namespace, key.Name), true, nil
-}
-
-// read returns an object, or nil if the server says that there is none.
-func (e *Engine) read(kind kube.Kind, key object.Key) (*live, error) {
-	if cached, _, err := e.cached(kind, key); cached != nil || err != nil {
-		return cached, err
-	}
-	return e.fetch(kind, key)
-}
-
-func (e *Engine) fetch(kind kube.Kind, key object.Key) (*live, error) {
-	content, err := e.resource(kind, key).Get(e.ctx, key.Name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	return newLive(content, kind), nil
 }

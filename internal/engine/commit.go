@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/syncd-dev/syncd/internal/report"
 	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
@@ -14,23 +12,6 @@ import (
 	"github.com/syncd-dev/syncd/pkg/object"
 	"github.com/syncd-dev/syncd/pkg/prune"
 )
-
-var (
-	errHeld      = errors.New("it is held")
-	errSuspended = errors.New("the Sync is suspended")
-)
-
-// paused says why an object must not be written or deleted now.
-func (e *Engine) paused(key object.Key) error {
-	settings := e.settings.Load()
-	if settings.drift.suspend {
-		return errSuspended
-	}
-	if hold, held := settings.hold(key); held {
-		return fmt.Errorf("%w until %s (%s); `syncd release` ends that", errHeld, hold.Until.UTC().Format(time.RFC3339), hold.Reason)
-	}
-	return nil
-}
 
 // commit applies a new manifest, and puts it in force if the server takes it.
 func (e *Engine) commit(ctx context.Context, t *target) error {
@@ -142,13 +123,6 @@ func (c *convergence) step(current *live) error {
 	return err
 }
 
-func finalizersOf(current *live) string {
-	if finalizers := current.unstructured().GetFinalizers(); len(finalizers) > 0 {
-		return ", and waits for the finalizer " + strings.Join(finalizers, " and ")
-	}
-	return ""
-}
-
 func (c *convergence) create(action Action) error {
 	e, t := c.engine, c.target
 	if err := e.paused(t.key); err != nil {
@@ -169,29 +143,6 @@ func (c *convergence) create(action Action) error {
 		return err
 	}
 	return e.restoreTTL(t, result.live)
-}
-
-// expectNewUID clears a recorded UID before its object is made again. If the agent then dies, the new object goes by
-// its owner mark, and does not pass for someone else's.
-func (e *Engine) expectNewUID(key object.Key) error {
-	if !e.inventory.Update(key, func(entry *prune.Entry) { entry.UID = "" }) {
-		return nil
-	}
-	return e.inventory.Save(e.ctx)
-}
-
-// restoreTTL lets the cluster delete a Job whose run is on record.
-func (e *Engine) restoreTTL(t *target, current *live) error {
-	return e.untilCurrent(t, current, func(current *live) error {
-		if current == nil {
-			return nil
-		}
-		u, err := e.plan(t, current, declaredFields)
-		if err == nil {
-			_, err = u.write()
-		}
-		return err
-	})
 }
 
 func (c *convergence) update(current *live) error {

@@ -214,3 +214,8 @@ type definedTwice struct{ first, second *target }
 func (e *definedTwice) Error() string {
 	return fmt.Sprintf("%s: it is also defined, differently, in %s; remove one of them", e.second, e.first.origin())
 }
+
+func (d *declaration) enforces(key object.Key) bool {
+	t := d.byKey[key]
+	return t != nil && !t.skip && t.hook == nil
+}

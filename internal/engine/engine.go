@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -12,17 +11,11 @@ import (
 
 	"github.com/syncd-dev/syncd/internal/kube"
 	"github.com/syncd-dev/syncd/internal/report"
-	"github.com/syncd-dev/syncd/internal/wake"
 	"github.com/syncd-dev/syncd/pkg/object"
 	"github.com/syncd-dev/syncd/pkg/prune"
 )
 
-const (
-	// saveDelay lets what repairs and Jobs note in the inventory share a write.
-	saveDelay = 200 * time.Millisecond
-	saveRetry = 2 * time.Second
-	closeWait = 5 * time.Second
-)
+const closeWait = 5 * time.Second
 
 // Config is what stays the same for the life of an Engine.
 type Config struct {
@@ -173,62 +166,4 @@ func (e *Engine) enter() bool {
 		e.working.Add(1)
 	}
 	return !e.closed
-}
-
-// note changes an entry outside a pass, which would save it.
-func (e *Engine) note(key object.Key, change func(*prune.Entry)) {
-	if e.inventory.Update(key, change) {
-		wake.Signal(e.unsaved)
-	}
-}
-
-func (e *Engine) keepSaving() {
-	for delay := saveDelay; ; {
-		select {
-		case <-e.ctx.Done():
-			return
-		case <-e.unsaved:
-		}
-		if !wake.Sleep(e.ctx, delay) {
-			return
-		}
-		delay = saveDelay
-		if err := e.inventory.Save(e.ctx); err != nil && e.ctx.Err() == nil {
-			e.config.Log.Warn("saving the inventory failed, and will be retried", "error", err)
-			delay = saveRetry
-			wake.Signal(e.unsaved)
-		}
-	}
-}
-
-// inParallel works on items with a rollout's share of the hub. When ctx ends it starts no more, and returns without
-// waiting for those under way.
-func inParallel[T any](ctx context.Context, e *Engine, items []T, work func(T)) error {
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range min(rolloutWorkers, len(items)) {
-		if !e.enter() {
-			return fmt.Errorf("the Sync has stopped: %w", context.Canceled)
-		}
-		workers.Go(func() {
-			defer e.working.Done()
-			for i := next.Add(1) - 1; i < int64(len(items)) && ctx.Err() == nil; i = next.Add(1) - 1 {
-				e.hub.turns <- struct{}{}
-				if ctx.Err() == nil {
-					work(items[i])
-				}
-				<-e.hub.turns
-			}
-		})
-	}
-	done := make(chan struct{})
-	go func() {
-		workers.Wait()
-		close(done)
-	}()
-	select {
-	case <-ctx.Done():
-	case <-done:
-	}
-	return ctx.Err()
 }

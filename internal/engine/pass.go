@@ -3,12 +3,10 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
 
-	"github.com/syncd-dev/syncd/internal/view"
 	"github.com/syncd-dev/syncd/pkg/object"
 	"github.com/syncd-dev/syncd/pkg/prune"
 )
@@ -195,76 +193,4 @@ func (p *pass) afterwards(stopped error) {
 			p.failures = append(p.failures, halted.message)
 		}
 	}
-}
-
-func (p *pass) observe(d *declaration) error {
-	e := p.engine
-	for _, t := range d.objects {
-		e.inventory.Add(prune.Entry{Key: t.key})
-	}
-	for _, entry := range e.inventory.Select(func(entry *prune.Entry) bool { return !d.enforces(entry.Key) }) {
-		e.forget(entry.Key)
-	}
-	e.config.Book.Keep(d.enforces)
-	unusable, err := e.activate(p.ctx, d.objects)
-	if err != nil {
-		return err
-	}
-	e.releaseUnused(false)
-	for _, t := range unusable {
-		p.fail(t, t.err)
-	}
-	p.progress.Reason, p.progress.Pruned = "Observed", true
-	return p.failed()
-}
-
-func (d *declaration) enforces(key object.Key) bool {
-	t := d.byKey[key]
-	return t != nil && !t.skip && t.hook == nil
-}
-
-// fail notes the failure of one object. It is safe for concurrent use.
-func (p *pass) fail(t *target, err error) {
-	message := p.engine.describe(t, err)
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	var approval *needsApproval
-	var taken *claimed
-	switch {
-	case errors.Is(err, errHeld), errors.Is(err, errSuspended):
-		p.held = append(p.held, message)
-		if hold, held := p.settings.hold(t.key); held {
-			p.againAt(hold.Until.Time)
-		}
-		return
-	case errors.As(err, &approval):
-		p.requests = append(p.requests, approval.request)
-	case errors.As(err, &taken):
-		p.waitFor(onPeers)
-		p.retry = true
-		p.claims++
-	case t.err == nil || t.kind == nil:
-		p.retry = true
-	}
-	p.failures = append(p.failures, message)
-}
-
-// failed ends the pass if any object has failed or is held.
-func (p *pass) failed() error {
-	if len(p.failures) == 0 && len(p.held) > 0 {
-		return &halt{Waiting, "Held", slices.Min(p.held)}
-	}
-	if len(p.failures) == 0 {
-		return nil
-	}
-	slices.Sort(p.failures)
-	message := p.failures[0]
-	if p.claims == len(p.failures) && !p.engine.config.Once && !p.overdue("hand-over", handOverWait) {
-		p.failures, p.claims = nil, 0
-		return &halt{Waiting, "WaitingForHandOver", message}
-	}
-	if len(p.failures) > 1 {
-		message = fmt.Sprintf("%s failed; the first is %s", view.Count(len(p.failures), "object"), message)
-	}
-	return &halt{Failed, reasonApplyFailed, message}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"strconv"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/syncd-dev/syncd/internal/kube"
@@ -60,19 +59,4 @@ func (e *Engine) rebuild(ctx context.Context, d *declaration) error {
 			}
 		}
 	})
-}
-
-func (e *Engine) list(kind kube.Kind, namespace, selector string) ([]metav1.PartialObjectMetadata, error) {
-	if !kind.Namespaced && namespace != "" {
-		return nil, nil
-	}
-	list, err := e.access.cluster.Metadata.Resource(kind.Resource).Namespace(namespace).List(e.ctx, metav1.ListOptions{LabelSelector: selector})
-	if err != nil {
-		return nil, err
-	}
-	return list.Items, nil
-}
-
-func keyOf(kind kube.Kind, item metav1.Object) object.Key {
-	return object.Key{Group: kind.Resource.Group, Kind: kind.Kind, Namespace: item.GetNamespace(), Name: item.GetName()}
 }

@@ -4,16 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"path"
 	"reflect"
-	"slices"
 	"time"
 
 	"k8s.io/utils/ptr"
 
 	"github.com/syncd-dev/syncd/internal/wake"
 	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
-	"github.com/syncd-dev/syncd/pkg/apply"
 	"github.com/syncd-dev/syncd/pkg/object"
 	"github.com/syncd-dev/syncd/pkg/prune"
 )
@@ -38,11 +35,6 @@ type driftSettings struct {
 	repair, suspend bool
 	added           v1alpha1.AddedPolicy
 	rules           []ignoreRule
-}
-
-type ignoreRule struct {
-	group, kind, namespace, name string
-	apply.Ignore
 }
 
 // SettingsOf reads a Sync. Its settings are safe to use even with an error: a broken ignore rule ignores all of the
@@ -73,40 +65,6 @@ func SettingsOf(sync *v1alpha1.Sync, now time.Time) (Settings, error) {
 	return settings, errors.Join(holdsErr, rulesErr)
 }
 
-func parseRules(specs []v1alpha1.IgnoreRule) ([]ignoreRule, error) {
-	var rules []ignoreRule
-	var problems []error
-	for i, spec := range specs {
-		rule := ignoreRule{spec.Group, spec.Kind, spec.Namespace, spec.Name, apply.Ignore{Managers: spec.Managers}}
-		before := len(problems)
-		for _, pattern := range append([]string{spec.Group, spec.Kind, spec.Namespace, spec.Name}, spec.Managers...) {
-			if _, err := path.Match(pattern, ""); err != nil {
-				problems = append(problems, fmt.Errorf("spec.drift.ignore[%d]: %q is not a glob pattern; close its bracket", i, pattern))
-			}
-		}
-		for _, written := range spec.Paths {
-			parsed, err := object.ParsePath(written)
-			if err != nil {
-				problems = append(problems, fmt.Errorf("spec.drift.ignore[%d]: %w", i, err))
-			}
-			rule.Paths = append(rule.Paths, parsed)
-		}
-		if len(problems) > before {
-			rule.Ignore = apply.Ignore{Paths: []object.Path{{{Kind: object.AnyStep}}}}
-		}
-		rules = append(rules, rule)
-	}
-	return rules, errors.Join(problems...)
-}
-
-func (r ignoreRule) chooses(key object.Key) bool {
-	matches := func(pattern, name string) bool {
-		matched, err := path.Match(pattern, name)
-		return pattern == "" || matched || err != nil
-	}
-	return matches(r.group, key.Group) && matches(r.kind, key.Kind) && matches(r.namespace, key.Namespace) && matches(r.name, key.Name)
-}
-
 func (s *Settings) hold(key object.Key) (v1alpha1.Hold, bool) {
 	hold, held := s.holds[key]
 	return hold, held && time.Now().Before(hold.Until.Time)
@@ -124,34 +82,18 @@ func (e *Engine) Configure(settings Settings) {
 }
 
 var (
-	replicasPath = object.Fields("spec", "replicas")
-	suspendPath  = object.Fields("spec", "suspend")
-	syncControls = []object.Path{
-		object.Fields("metadata", "annotations", v1alpha1.RefreshAnnotation),
-		object.Fields("metadata", "annotations", v1alpha1.ApproveAnnotation),
-		object.Fields("metadata", "annotations", v1alpha1.HoldsAnnotation),
-	}
+	errHeld      = errors.New("it is held")
+	errSuspended = errors.New("the Sync is suspended")
 )
 
-// ignores returns the user's rules for an object, and those that go without saying.
-func (e *Engine) ignores(t *target, live map[string]any) []apply.Ignore {
-	var ignores []apply.Ignore
-	for _, rule := range e.settings.Load().drift.rules {
-		if rule.chooses(t.key) {
-			ignores = append(ignores, rule.Ignore)
-		}
+// paused says why an object must not be written or deleted now.
+func (e *Engine) paused(key object.Key) error {
+	settings := e.settings.Load()
+	if settings.drift.suspend {
+		return errSuspended
 	}
-	if e.autoscaled(t) {
-		ignores = append(ignores, apply.Ignore{Paths: []object.Path{replicasPath}})
+	if hold, held := settings.hold(key); held {
+		return fmt.Errorf("%w until %s (%s); `syncd release` ends that", errHeld, hold.Until.UTC().Format(time.RFC3339), hold.Reason)
 	}
-	if isSync(t.key) {
-		controls := syncControls
-		// Git's value of suspend counts only in the commit that changes it.
-		previous, _ := object.Decode([]byte(text(live, "metadata", "annotations", object.LastAppliedAnnotation)))
-		if e.config.Observe || (suspendPath.Get(previous) == true) == (suspendPath.Get(t.content()) == true) {
-			controls = append(slices.Clip(controls), suspendPath)
-		}
-		ignores = append(ignores, apply.Ignore{Paths: controls})
-	}
-	return ignores
+	return nil
 }

@@ -2,17 +2,12 @@ package engine
 
 import (
 	"sync"
-	"time"
 
 	"github.com/syncd-dev/syncd/internal/health"
 	"github.com/syncd-dev/syncd/internal/kube"
 	"github.com/syncd-dev/syncd/pkg/drift"
 	"github.com/syncd-dev/syncd/pkg/object"
-	"github.com/syncd-dev/syncd/pkg/prune"
 )
-
-// maxSightings bounds the writes that are remembered until the object is examined.
-const maxSightings = 8
 
 // slot is the state of one object that is declared, or in the inventory.
 type slot struct {
@@ -150,67 +145,5 @@ func (e *Engine) retryFailedRepairs() {
 	defer e.mu.Unlock()
 	for s := range e.summary.failures {
 		e.hub.queue.Add(s)
-	}
-}
-
-// onEvent only takes notes and queues the slot. A change of status alone is dropped here, unless it changes health.
-func (e *Engine) onEvent(id watchID, s *slot, event drift.Event[live]) {
-	old, next := event.Old, event.New
-	edited := old == nil || next == nil || old.Digest != next.Digest
-	if !edited && old.health.Like(next.health) {
-		return
-	}
-	e.mu.Lock()
-	t, mine := s.target, e.watches[id] != nil && (s.kind == nil || *s.kind == id.kind)
-	if t != nil && mine && edited && event.Witnessed {
-		s.sight(event)
-	}
-	e.mu.Unlock()
-	switch {
-	case !mine:
-	case t == nil:
-		e.objectsChanged()
-	default:
-		e.noteOutcome(t, event.Last)
-		e.hub.queue.Add(s)
-	}
-}
-
-func (s *slot) sight(event drift.Event[live]) {
-	before := event.Old
-	if before == nil && event.New == nil {
-		before = event.Last
-	}
-	if before == nil || before.deleting() {
-		return
-	}
-	sighting := drift.Sighting{At: time.Now(), Before: &before.Object}
-	if event.New == nil || event.New.deleting() {
-		s.deletion = &sighting
-		return
-	}
-	sighting.After = &event.New.Object
-	s.sightings = append(s.sightings[max(0, len(s.sightings)-maxSightings+1):], sighting)
-}
-
-func outcomeOf(cached *live) prune.Outcome {
-	switch cached.health.State {
-	case health.Completed:
-		return prune.Succeeded
-	case health.Failed:
-		return prune.Failed
-	default:
-		return ""
-	}
-}
-
-// noteOutcome remembers that a Job has finished, so that it is not made again once it is gone.
-func (e *Engine) noteOutcome(t *target, last *live) {
-	if outcome := outcomeOf(last); t.isJob() && outcome != "" {
-		e.note(t.key, func(entry *prune.Entry) {
-			if entry.UID == "" || entry.UID == last.UID {
-				entry.Outcome = outcome
-			}
-		})
 	}
 }

@@ -1,23 +1,13 @@
 package engine
 
 import (
-	"context"
-	"errors"
-	"fmt"
-	"net/url"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/syncd-dev/syncd/internal/health"
-	"github.com/syncd-dev/syncd/internal/view"
 )
 
-const (
-	// listed is how many items of a list a State holds.
-	listed     = 10
-	maxMessage = 1000
-)
+// listed is how many items of a list a State holds.
+const listed = 10
 
 // State is how a Sync stands. Its text is redacted.
 type State struct {
@@ -134,53 +124,4 @@ func (e *Engine) setTrouble(s *slot, drifted bool, failure string) {
 	if changed {
 		e.config.OnChange()
 	}
-}
-
-func (e *Engine) objectsChanged() {
-	e.broadcast()
-	e.wakeFor(onObjects)
-}
-
-func (e *Engine) broadcast() {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	close(e.summary.changed)
-	e.summary.changed = make(chan struct{})
-}
-
-// await waits a short while for a condition on objects or their health.
-func (e *Engine) await(ctx context.Context, limit time.Duration, done func() bool) {
-	timeout := time.After(limit)
-	for {
-		e.mu.Lock()
-		changed := e.summary.changed
-		e.mu.Unlock()
-		if done() {
-			return
-		}
-		select {
-		case <-changed:
-		case <-timeout:
-			return
-		case <-ctx.Done():
-			return
-		}
-	}
-}
-
-// safe makes text from the cluster fit for a status or a log.
-func (e *Engine) safe(message string) string { return view.Cut(e.Redactor().Text(message), maxMessage) }
-
-// describe says where, what, and as far as it is known what to do.
-func (e *Engine) describe(t *target, err error) string {
-	return fmt.Sprintf("%s: %s", t, e.safe(brief(err)))
-}
-
-// brief leaves out a request's URL, whose changing parameters would make a status change with every retry.
-func brief(err error) string {
-	var failed *url.Error
-	if errors.As(err, &failed) {
-		return strings.Replace(err.Error(), failed.Error(), "the API server did not answer: "+failed.Err.Error(), 1)
-	}
-	return err.Error()
 }

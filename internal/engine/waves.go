@@ -52,16 +52,6 @@ func (p *pass) apply(pending []*target) error {
 	return p.hooks.run(after, 0)
 }
 
-// announce says that a commit is under way. Later passes leave their predecessor's word until they have their own.
-func (p *pass) announce(objects int) {
-	if p.passes == 1 {
-		p.engine.publish(Progress{
-			Commit: p.commit, Phase: Applying, Reason: "Applying", Message: "applying " + view.Count(objects, "object"),
-			Objects: p.progress.Objects, HooksNotRun: p.progress.HooksNotRun, Prune: p.engine.lastPrune(),
-		})
-	}
-}
-
 func (p *pass) checkDependencies() error {
 	if p.since["started"].IsZero() {
 		p.waitFor(onPeers)

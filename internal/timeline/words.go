@@ -15,27 +15,6 @@ const (
 	shortHash   = 7
 )
 
-// Tone says how much attention something needs. The page uses the values as class names.
-type Tone string
-
-// The tones.
-const (
-	Good    Tone = "good"
-	Waiting Tone = "waiting"
-	Bad     Tone = "bad"
-)
-
-// ToneOf returns the tone of an episode's state.
-func ToneOf(state v1alpha1.DriftState) Tone {
-	switch {
-	case state.Closed():
-		return Good
-	case state == v1alpha1.StateHeld:
-		return Waiting
-	}
-	return Bad
-}
-
 // Who names the user and the tool, as far as they are known.
 func (e Entry) Who() string {
 	switch {

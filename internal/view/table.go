@@ -74,11 +74,3 @@ func (c Colour) Heading(titles ...string) []Cell {
 	}
 	return row
 }
-
-// Cut shortens text to a number of characters, the last of which is then an ellipsis.
-func Cut(text string, length int) string {
-	if runes := []rune(text); len(runes) > length {
-		return string(runes[:length-1]) + "…"
-	}
-	return text
-}

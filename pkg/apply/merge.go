@@ -172,26 +172,3 @@ func itemWithID(items []any, ids []itemID, id itemID) any {
 	}
 	return nil
 }
-
-// mergePatch returns the JSON merge patch that turns one map into another. Numbers pass through untouched, where
-// apimachinery's jsonmergepatch rounds them to float64.
-func mergePatch(from, to map[string]any) map[string]any {
-	patch := map[string]any{}
-	for name, old := range from {
-		if old != nil && to[name] == nil {
-			patch[name] = nil
-		}
-	}
-	for name, value := range to {
-		oldFields, wasMap := from[name].(map[string]any)
-		fields, isMap := value.(map[string]any)
-		if wasMap && isMap {
-			if inner := mergePatch(oldFields, fields); len(inner) > 0 {
-				patch[name] = inner
-			}
-		} else if !equal(from[name], value) {
-			patch[name] = value
-		}
-	}
-	return patch
-}

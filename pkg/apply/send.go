@@ -3,7 +3,6 @@ package apply
 import (
 	"context"
 	"encoding/json"
-	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,9 +12,6 @@ import (
 
 	"github.com/syncd-dev/syncd/pkg/object"
 )
-
-// maxClearings bounds the requests spent on finding the undeclared field that makes an update invalid.
-const maxClearings = 16
 
 func dryRunOption(dryRun bool) []string {
 	if dryRun {
@@ -79,62 +75,25 @@ func (p *Plan) patchBody(merged map[string]any) ([]byte, error) {
 	return json.Marshal(patch)
 }
 
-// clearConflicts keeps each clearing that lessens the server's objections. If it cannot end them, it returns the
-// first refusal, which is about the manifest as written.
-func (p *Plan) clearConflicts(patch func(map[string]any) (*unstructured.Unstructured, error), refusal error) (*unstructured.Unstructured, error) {
-	merged, objections := p.merged, causes(refusal)
-	suspects := p.suspects(merged, objections)
-	for tries := 0; len(suspects) > 0 && tries < maxClearings; tries++ {
-		cleared := suspects[0].With(merged, nil)
-		suspects = suspects[1:]
-		answer, err := patch(cleared)
-		switch {
-		case err == nil:
-			p.settle(cleared)
-			return answer, nil
-		case !apierrors.IsInvalid(err):
-			return nil, err
-		case len(causes(err)) < len(objections):
-			merged, objections = cleared, causes(err)
-			suspects = p.suspects(merged, objections)
+// mergePatch returns the JSON merge patch that turns one map into another. Numbers pass through untouched, where
+// apimachinery's jsonmergepatch rounds them to float64.
+func mergePatch(from, to map[string]any) map[string]any {
+	patch := map[string]any{}
+	for name, old := range from {
+		if old != nil && to[name] == nil {
+			patch[name] = nil
 		}
 	}
-	return nil, refusal
-}
-
-// suspects returns the undeclared fields that may have caused the first objection, the nearest first: the field
-// itself, its parts, its siblings, and the other items of its list.
-func (p *Plan) suspects(merged map[string]any, objections []metav1.StatusCause) []object.Path {
-	if len(objections) == 0 || !slices.Contains(conflictCauses, objections[0].Type) {
-		return nil
-	}
-	field, err := object.ParsePath(objections[0].Field)
-	if err != nil {
-		return nil
-	}
-	parent := field[:len(field)-1]
-	around := slices.Concat([]object.Path{parent, field}, children(field, merged))
-	if len(parent) > 0 {
-		around = append(around, children(parent, merged)...)
-		if parent[len(parent)-1].Kind == object.IndexStep {
-			around = append(around, children(parent[:len(parent)-1], merged)...)
+	for name, value := range to {
+		oldFields, wasMap := from[name].(map[string]any)
+		fields, isMap := value.(map[string]any)
+		if wasMap && isMap {
+			if inner := mergePatch(oldFields, fields); len(inner) > 0 {
+				patch[name] = inner
+			}
+		} else if !equal(from[name], value) {
+			patch[name] = value
 		}
 	}
-	var suspects []object.Path
-	for _, path := range around {
-		keyed := p.manifest.Schema.byKeys(path, merged)
-		undeclared := len(path) > 0 && path.Get(merged) != nil && keyed.Get(p.desired) == nil
-		if undeclared && path[0].Field != "metadata" && !overlapsAny(keyed, p.ignored) && !overlapsAny(path, suspects) {
-			suspects = append(suspects, path)
-		}
-	}
-	return suspects
-}
-
-var conflictCauses = []metav1.CauseType{
-	metav1.CauseTypeFieldValueInvalid, metav1.CauseTypeForbidden, metav1.CauseTypeFieldValueDuplicate, metav1.CauseTypeFieldValueRequired,
-}
-
-func children(path object.Path, root map[string]any) []object.Path {
-	return path.Child(object.Step{Kind: object.AnyStep}).Expand(root)
+	return patch
 }

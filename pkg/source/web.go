@@ -1,7 +1,6 @@
 package source
 
 import (
-	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -14,10 +13,7 @@ import (
 	"time"
 )
 
-const (
-	maxRedirects     = 10
-	maxDownloadBytes = 32 << 20
-)
+const maxRedirects = 10
 
 // webClient sends HTTP requests under a request's rules about hosts.
 type webClient struct {
@@ -124,43 +120,4 @@ func explainWebError(err error, authorization string) error {
 
 func statusText(resp *http.Response) string {
 	return strings.TrimSpace(fmt.Sprintf("%d %s", resp.StatusCode, http.StatusText(resp.StatusCode)))
-}
-
-// Download returns one file from an http or https URL. It may take Options.Timeout,
-// and hold 32 MiB or Options.MaxRepoBytes, whichever is less. allowHost is as in Request.
-func (c *Cache) Download(ctx context.Context, url string, allowHost func(string) bool) ([]byte, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-	if err != nil || req.URL.Host == "" || req.URL.Scheme != "http" && req.URL.Scheme != "https" {
-		return nil, errors.New("the URL to download is not valid; write https://host/path")
-	}
-	if user := req.URL.User; user != nil {
-		password, _ := user.Password()
-		req.SetBasicAuth(user.Username(), password)
-		req.URL.User = nil
-	}
-	var data []byte
-	err = within(ctx, c.options.Timeout, func(ctx context.Context) error {
-		data, err = c.downloads.get(req.WithContext(ctx), &hostGuard{allow: allowHost}, min(maxDownloadBytes, c.options.MaxRepoBytes))
-		return err
-	})
-	if err != nil {
-		return nil, fmt.Errorf("%s://%s%s: %w", req.URL.Scheme, req.URL.Host, req.URL.EscapedPath(), err)
-	}
-	return data, nil
-}
-
-func (w *webClient) get(req *http.Request, guard *hostGuard, limit int64) ([]byte, error) {
-	resp, err := w.do(req, guard)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = resp.Body.Close() }()
-	if resp.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("the server answers %s; check the URL", statusText(resp))
-	}
-	data, err := io.ReadAll(io.LimitReader(resp.Body, limit+1))
-	if int64(len(data)) > limit {
-		return nil, fmt.Errorf("the file passes the download limit of %s; split it, or commit it to the repo", formatBytes(limit))
-	}
-	return data, err
 }

@@ -1,0 +1,59 @@
+package agent
+
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/syncd-dev/syncd/internal/peers"
+	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
+)
+
+type sourceID struct{ url, ref, semver string }
+
+// tellPeers passes on what other Syncs may be waiting for. The caller holds the mutex.
+func (c *controller) tellPeers(old, next *v1alpha1.Sync) {
+	if old != nil && next != nil && standingOf(old) == standingOf(next) {
+		return
+	}
+	if old != nil && next != nil && old.Status.Revision != next.Status.Revision && old.Status.Revision != "" {
+		c.announce(old, next.Status.Revision, time.Now())
+	}
+	for _, s := range c.sessions {
+		if e := s.engine.Load(); e != nil {
+			e.PeersChanged()
+		}
+	}
+}
+
+// standing is what one Sync goes by in another.
+type standing struct {
+	generation, observed     int64
+	revision, applied, cause string
+	ready                    bool
+}
+
+func standingOf(sync *v1alpha1.Sync) standing {
+	s := standing{
+		generation: sync.Generation, observed: sync.Status.ObservedGeneration, revision: sync.Status.Revision, applied: sync.Status.AppliedRevision,
+		ready: meta.IsStatusConditionTrue(sync.Status.Conditions, v1alpha1.ConditionReady),
+	}
+	if synced := meta.FindStatusCondition(sync.Status.Conditions, v1alpha1.ConditionSynced); synced != nil {
+		s.cause = synced.Reason
+	}
+	return s
+}
+
+// announce has the other Syncs of a source poll when one of them finds a new commit, because its prune waits for them.
+// The caller holds the mutex.
+func (c *controller) announce(finder *v1alpha1.Sync, revision string, listedAt time.Time) {
+	from := finder.Spec.Source
+	if id := (sourceID{from.URL, from.Ref, from.Semver}); c.announced[id] != revision {
+		c.announced[id] = revision
+		for id, s := range c.sessions {
+			if other := s.sync(); id != peers.ID(finder) && other.Status.Revision != revision && peers.Follows(other, finder) {
+				s.poll(listedAt)
+			}
+		}
+	}
+}

@@ -1,0 +1,53 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
+)
+
+// specFlags stand in for a Sync's spec on the command line.
+type specFlags struct {
+	*limitFlags
+	given v1alpha1.SyncSpec
+	root  string
+}
+
+func addSpecFlags(flags *pflag.FlagSet) *specFlags {
+	f := &specFlags{limitFlags: addLimitFlags(flags)}
+	spec := &f.given
+	flags.StringVar(&spec.Source.Path, "path", "", "Folder to render, below the folder or in the repository")
+	flags.StringVar(&f.root, "root", "", "Folder outside which nothing is read (default: the Git work tree, or else the working directory if it holds DIR)")
+	flags.StringVar(&spec.DefaultNamespace, "default-namespace", "", `Namespace for objects that name none (default "default")`)
+	flags.StringArrayVar(&spec.Render.Exclude, "exclude", nil, "Glob `pattern` of files that are no manifests; repeatable")
+	flags.StringSliceVar(&spec.Render.AllowedHosts, "allowed-hosts", nil, "Glob `patterns` of the hosts from which Kustomize may read")
+	flags.StringVar(&spec.Render.Helm.ReleaseName, "release-name", "", "Helm release name (default: the Sync's name, or else the chart's)")
+	flags.StringArrayVarP(&spec.Render.Helm.ValuesFiles, "values", "f", nil, "Helm values `file`, relative to the chart; repeatable")
+	return f
+}
+
+// over puts the flags that were given on top of a spec.
+func (f *specFlags) over(spec *v1alpha1.SyncSpec) {
+	given := f.given
+	spec.DefaultNamespace = cmp.Or(given.DefaultNamespace, spec.DefaultNamespace)
+	spec.Source.Path = cmp.Or(given.Source.Path, spec.Source.Path)
+	spec.Render.Helm.ReleaseName = cmp.Or(given.Render.Helm.ReleaseName, spec.Render.Helm.ReleaseName)
+	spec.Render.Exclude = append(spec.Render.Exclude, given.Render.Exclude...)
+	spec.Render.AllowedHosts = append(spec.Render.AllowedHosts, given.Render.AllowedHosts...)
+	spec.Render.Helm.ValuesFiles = append(spec.Render.Helm.ValuesFiles, given.Render.Helm.ValuesFiles...)
+}
+
+func checkSyncName(name string) error {
+	if name == "" {
+		return errors.New("name the Sync with --name: it owns the objects, and the next run prunes by it")
+	}
+	if len(validation.IsDNS1123Subdomain(name)) > 0 {
+		return fmt.Errorf("--name %q: use lower-case letters, digits and dashes", name)
+	}
+	return nil
+}

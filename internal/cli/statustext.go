@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/syncd-dev/syncd/internal/timeline"
+	"github.com/syncd-dev/syncd/internal/view"
+	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
+	"github.com/syncd-dev/syncd/pkg/object"
+)
+
+// printSyncTable follows the table with what needs a person.
+func printSyncTable(out *screen, snapshot timeline.Snapshot, adviser timeline.Adviser) {
+	rows := [][]view.Cell{out.Heading("SYNC", "STATE", "MODE", "REVISION", "OBJECTS", "DRIFTED", "MESSAGE")}
+	for _, sync := range snapshot.Syncs {
+		standing := timeline.StandingOf(sync)
+		drifted := view.Cell{Text: strconv.Itoa(sync.Status.Drift.Open)}
+		if sync.Status.Drift.Open > 0 {
+			drifted.Paint = out.Red
+		}
+		message, _, _ := strings.Cut(standing.Message, "\n")
+		rows = append(rows, []view.Cell{
+			{Text: snapshot.Name(timeline.ID(sync)), Paint: out.Bold}, {Text: standing.Word, Paint: out.tone(standing.Tone)},
+			{Text: string(sync.Spec.Mode)}, {Text: cmp.Or(timeline.ShortRevision(sync.Status.Revision), "-")},
+			{Text: strconv.Itoa(sync.Status.Objects)}, drifted, {Text: message},
+		})
+	}
+	out.table(rows)
+	var steps []timeline.Step
+	for _, sync := range snapshot.Syncs {
+		printSyncTrouble(out, sync, snapshot.Name(timeline.ID(sync))+": ")
+		steps = append(steps, adviser.ForSync(sync)...)
+	}
+	out.list("Not covered by the drift report", snapshot.Gaps())
+	out.steps(steps)
+}
+
+func printSyncInFull(out *screen, sync *v1alpha1.Sync, adviser timeline.Adviser) {
+	standing, status := timeline.StandingOf(sync), sync.Status
+	out.write(out.Bold("Sync "+view.Text(timeline.ID(sync))) + "  " + out.tone(standing.Tone)(standing.Word) + "\n")
+	if !slices.Contains(status.Errors, standing.Message) {
+		out.fact("Message", standing.Message)
+	}
+	out.fact("Source", view.Text(timeline.Following(sync.Spec.Source)))
+	out.fact("Revision", timeline.Revisions(sync))
+	if status.LastGoodPoll != nil {
+		out.fact("Polls", fmt.Sprintf("failing; the last good one was %s (%s)", view.Ago(status.LastGoodPoll.Time, out.now), view.Instant(status.LastGoodPoll.Time)))
+	}
+	out.fact("Mode", string(sync.Spec.Mode))
+	out.fact("Objects", fmt.Sprintf("%d declared, %d drifted", status.Objects, status.Drift.Open))
+	printSyncTrouble(out, sync, "")
+	out.list("Warnings", status.Warnings)
+	out.list("Hooks that are not run", status.HooksNotRun)
+	out.list("Files skipped, because they are not manifests", status.Skipped)
+	out.list("Not covered by the drift report", timeline.SyncGaps(sync))
+	out.steps(adviser.ForSync(sync))
+}
+
+func printSyncTrouble(out *screen, sync *v1alpha1.Sync, prefix string) {
+	prune := sync.Status.Prune
+	out.list(prefix+"Errors", sync.Status.Errors)
+	out.list(prefix+"Not healthy", sync.Status.Unhealthy)
+	out.list(prefix+"Deletions that wait for approval: "+timeline.WaitingKinds(prune), pruneLines(prune.Waiting, prune.WaitingCount))
+	out.list(prefix+"Deletions that are blocked", pruneLines(prune.Blocked, 0))
+	out.list(prefix+"Holds", holdLines(sync, out.now))
+}
+
+// pruneLines lists objects under their reasons, and says how many of a total are missing.
+func pruneLines(pending []v1alpha1.PendingPrune, total int) []string {
+	var lines []string
+	for _, group := range timeline.ByReason(pending) {
+		if len(group.Objects) == 1 {
+			lines = append(lines, view.Text(group.Objects[0].String()+": "+group.Reason))
+			continue
+		}
+		text := view.Text(view.Count(len(group.Objects), "object") + ": " + group.Reason)
+		for _, key := range group.Objects {
+			text += "\n" + view.Text(key.String())
+		}
+		lines = append(lines, text)
+	}
+	if more := total - len(pending); more > 0 {
+		lines = append(lines, fmt.Sprintf("and %d more, not listed here", more))
+	}
+	return lines
+}
+
+func holdLines(sync *v1alpha1.Sync, now time.Time) []string {
+	holds, err := sync.Holds(now)
+	if err != nil {
+		return []string{err.Error()}
+	}
+	var lines []string
+	for _, hold := range holds {
+		lines = append(lines, view.Text(fmt.Sprintf("%s, until %s: %s", object.Key(hold.Object), view.Instant(hold.Until.Time), hold.Reason)))
+	}
+	return lines
+}
