@@ -9,10 +9,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/syncd-dev/syncd/internal/inventory"
 	"github.com/syncd-dev/syncd/internal/kube"
 	"github.com/syncd-dev/syncd/internal/report"
 	"github.com/syncd-dev/syncd/pkg/object"
-	"github.com/syncd-dev/syncd/pkg/prune"
 )
 
 const closeWait = 5 * time.Second
@@ -68,7 +68,7 @@ type Engine struct {
 	hub       *Hub
 	config    Config
 	access    *access
-	inventory *prune.Inventory
+	inventory *inventory.Inventory
 	working   sync.WaitGroup
 
 	settings atomic.Pointer[Settings]
@@ -101,13 +101,13 @@ func (h *Hub) Start(ctx context.Context, config Config, settings Settings) (*Eng
 		return nil, err
 	}
 	e := &Engine{
-		hub: h, config: config, access: access, inventory: prune.NewInventory(config.Sync),
+		hub: h, config: config, access: access, inventory: inventory.New(config.Sync),
 		wake: make(chan struct{}, 1), unsaved: make(chan struct{}, 1),
 		slots: map[object.Key]*slot{}, watches: map[watchID]*watch{}, summary: newSummary(),
 	}
 	e.settings.Store(&settings)
 	if !config.Observe && !config.Anonymous {
-		if e.inventory, err = prune.Load(ctx, h.cluster.Typed.CoreV1().Secrets(h.config.Namespace), config.Sync); err != nil {
+		if e.inventory, err = inventory.Load(ctx, h.cluster.Typed.CoreV1().Secrets(h.config.Namespace), config.Sync); err != nil {
 			return nil, err
 		}
 		e.inherit()
@@ -156,7 +156,7 @@ func (e *Engine) Cluster() *kube.Cluster { return e.access.cluster }
 func (e *Engine) Remembers() bool { return e.inventory.Stored() }
 
 // Applied returns the last render whose every object was applied.
-func (e *Engine) Applied() prune.Applied { return e.inventory.Header().Applied }
+func (e *Engine) Applied() inventory.Applied { return e.inventory.Header().Applied }
 
 // enter counts a piece of work that Close must wait for, unless the engine is closed.
 func (e *Engine) enter() bool {

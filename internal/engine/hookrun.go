@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"sync/atomic"
 
+	"github.com/syncd-dev/syncd/internal/inventory"
 	"github.com/syncd-dev/syncd/internal/view"
 	"github.com/syncd-dev/syncd/pkg/object"
 	"github.com/syncd-dev/syncd/pkg/prune"
@@ -20,7 +21,7 @@ const maxGeneratedPrefix = 57
 // so neither a restart nor a failover repeats one.
 type hookRun struct {
 	pass *pass
-	prune.HookRun
+	inventory.HookRun
 	// targets are the hooks that syncd runs, in order and each with a name.
 	targets []*target
 }
@@ -31,11 +32,11 @@ func (p *pass) planHooks(d *declaration, ranAlready bool) (*hookRun, error) {
 	run := &hookRun{pass: p, HookRun: header.Hooks}
 	if len(d.hooks) == 0 {
 		// A later commit that brings the same hooks back is a change again.
-		e.inventory.UpdateHeader(func(header *prune.Header) { header.Hooks = prune.HookRun{Number: header.Hooks.Number} })
+		e.inventory.UpdateHeader(func(header *inventory.Header) { header.Hooks = inventory.HookRun{Number: header.Hooks.Number} })
 		return run, nil
 	}
 	if run.Digest != d.digest {
-		run.HookRun = prune.HookRun{Digest: d.digest, Number: run.Number + 1, Install: run.Install && header.Applied.Digest == "", Skipped: ranAlready}
+		run.HookRun = inventory.HookRun{Digest: d.digest, Number: run.Number + 1, Install: run.Install && header.Applied.Digest == "", Skipped: ranAlready}
 		if header.Applied.Digest == "" && header.Hooks.Digest == "" && !ranAlready {
 			some, all, err := p.inPlace(d)
 			if err != nil {
@@ -43,7 +44,7 @@ func (p *pass) planHooks(d *declaration, ranAlready bool) (*hookRun, error) {
 			}
 			run.Install, run.Skipped = !some, some && all
 		}
-		e.inventory.UpdateHeader(func(header *prune.Header) { header.Hooks = run.HookRun })
+		e.inventory.UpdateHeader(func(header *inventory.Header) { header.Hooks = run.HookRun })
 		run.HookRun = e.inventory.Header().Hooks
 	}
 	for _, t := range d.hooks {
@@ -181,7 +182,7 @@ func (r *hookRun) stillRunning(t *target, name, why string) error {
 
 func (r *hookRun) record(name string, outcome prune.Outcome) error {
 	e := r.pass.engine
-	e.inventory.UpdateHeader(func(header *prune.Header) {
+	e.inventory.UpdateHeader(func(header *inventory.Header) {
 		if header.Hooks.Outcomes == nil {
 			header.Hooks.Outcomes = map[string]prune.Outcome{}
 		}

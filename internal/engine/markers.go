@@ -19,8 +19,7 @@ func (t *target) readMarkers(annotations map[string]string) {
 	is := func(key, value string) bool { return strings.EqualFold(strings.TrimSpace(annotations[key]), value) }
 	t.skip = is("argocd.argoproj.io/hook", "Skip") || is("kustomize.toolkit.fluxcd.io/ssa", "Ignore") || is(fluxReconcile, "disabled")
 	t.createOnly = is("syncd.dev/create-only", "true") || is("kustomize.toolkit.fluxcd.io/ssa", "IfNotPresent")
-	t.recreate = is("syncd.dev/recreate", "true") || is("kustomize.toolkit.fluxcd.io/force", "enabled") ||
-		prune.ArgoOption(annotations, "Force=true") != ""
+	t.recreate = prune.MayRecreate(annotations)
 	t.keep = prune.KeepMarker(annotations, nil) != ""
 	wave, err := wholeNumber(annotations, "syncd.dev/wave", "argocd.argoproj.io/sync-wave")
 	t.wave, t.hook, t.err = wave, readHook(annotations, wave), cmp.Or(t.err, err)

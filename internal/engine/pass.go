@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/syncd-dev/syncd/internal/inventory"
 	"github.com/syncd-dev/syncd/pkg/object"
 	"github.com/syncd-dev/syncd/pkg/prune"
 )
@@ -140,11 +141,11 @@ func (p *pass) advance() error {
 		return err
 	}
 	e.settled = d.digest
-	e.inventory.UpdateHeader(func(header *prune.Header) {
+	e.inventory.UpdateHeader(func(header *inventory.Header) {
 		if d.Teardown {
-			header.Applied = prune.Applied{}
+			header.Applied = inventory.Applied{}
 		} else if header.Applied.Digest != d.digest || header.Applied.Recipe != d.Recipe {
-			header.Applied = prune.Applied{Digest: d.digest, Revision: d.Revision, Recipe: d.Recipe}
+			header.Applied = inventory.Applied{Digest: d.digest, Revision: d.Revision, Recipe: d.Recipe}
 		}
 	})
 	if len(p.removed) == 0 {

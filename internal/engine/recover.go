@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/syncd-dev/syncd/internal/inventory"
 	"github.com/syncd-dev/syncd/internal/kube"
 	"github.com/syncd-dev/syncd/internal/wake"
 	"github.com/syncd-dev/syncd/pkg/object"
@@ -19,7 +20,7 @@ func (e *Engine) inherit() {
 	if e.config.UID == "" || previous == e.config.UID {
 		return
 	}
-	e.inventory.UpdateHeader(func(header *prune.Header) { header.SyncUID, header.Applied.Recipe = e.config.UID, "" })
+	e.inventory.UpdateHeader(func(header *inventory.Header) { header.SyncUID, header.Applied.Recipe = e.config.UID, "" })
 	if previous == "" {
 		return
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/syncd-dev/syncd/internal/inventory"
 	"github.com/syncd-dev/syncd/pkg/prune"
 )
 
@@ -36,7 +37,7 @@ func (p *pass) reserve(d, previous *declaration) error {
 	for _, t := range slices.Concat(d.objects, d.skipped, p.hooks.targets) {
 		partial = !e.reserveOne(t, ranAlready) || partial
 	}
-	e.inventory.UpdateHeader(func(header *prune.Header) { header.Partial = partial })
+	e.inventory.UpdateHeader(func(header *inventory.Header) { header.Partial = partial })
 	e.rebuilt.Store(true)
 	return e.inventory.Save(e.ctx)
 }

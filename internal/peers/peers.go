@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/syncd-dev/syncd/internal/inventory"
 	"github.com/syncd-dev/syncd/internal/kube"
 	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
 	"github.com/syncd-dev/syncd/pkg/object"
@@ -104,8 +105,8 @@ func (p *Peers) isGone(ctx context.Context, owner string) (bool, error) {
 	}
 	_, err := kube.Syncs(p.Cluster.Dynamic, namespace).Get(ctx, name)
 	if apierrors.IsNotFound(err) {
-		var stored *prune.Inventory
-		if stored, err = prune.Load(ctx, p.Cluster.Typed.CoreV1().Secrets(namespace), owner); err == nil {
+		var stored *inventory.Inventory
+		if stored, err = inventory.Load(ctx, p.Cluster.Typed.CoreV1().Secrets(namespace), owner); err == nil {
 			return !stored.Stored() || stored.Header().SyncUID != "", nil
 		}
 	}
@@ -143,8 +144,8 @@ func (p *Peers) Claimants(ctx context.Context, keys []object.Key) (map[object.Ke
 	return claimants, nil
 }
 
-func (p *Peers) inventoryOf(ctx context.Context, other *v1alpha1.Sync) (*prune.Inventory, error) {
-	return prune.Load(ctx, p.Cluster.Typed.CoreV1().Secrets(p.Namespace), ID(other))
+func (p *Peers) inventoryOf(ctx context.Context, other *v1alpha1.Sync) (*inventory.Inventory, error) {
+	return inventory.Load(ctx, p.Cluster.Typed.CoreV1().Secrets(p.Namespace), ID(other))
 }
 
 // Account returns the ServiceAccount that a Sync acts as, or "" for the agent itself.

@@ -53,36 +53,3 @@ type Deletion struct {
 	// Approved is the UID whose deletion was approved.
 	Approved types.UID `json:"approved,omitempty"`
 }
-
-// Header is what a Sync remembers beside its objects. Its JSON form is stored.
-type Header struct {
-	// SyncUID is empty for an inventory that the command line made.
-	SyncUID types.UID `json:"syncUID,omitempty"`
-	// Applied is the last render whose every object was applied.
-	Applied Applied `json:"applied,omitzero"`
-	// Partial says that the newest commit may want objects that have no entry: it has a manifest that cannot be placed,
-	// or it declares other Syncs.
-	Partial bool `json:"partial,omitempty"`
-	// Hooks tracks the hooks of the newest render that has any.
-	Hooks HookRun `json:"hooks,omitzero"`
-}
-
-// Applied says how to make a render again.
-type Applied struct {
-	Digest   string `json:"digest"`
-	Revision string `json:"revision,omitempty"`
-	// Recipe is the caller's record of the settings that it rendered with.
-	Recipe string `json:"recipe,omitempty"`
-}
-
-// HookRun is the one run of the hooks that a change of the rendered objects gets.
-type HookRun struct {
-	Digest string `json:"digest"`
-	// Number rises with each run.
-	Number  int  `json:"number"`
-	Install bool `json:"install,omitempty"`
-	// Skipped says that the objects were in place already, so that no hook is due.
-	Skipped bool `json:"skipped,omitempty"`
-	// Outcomes are keyed by phase and hook. A phase alone is there once it has been cleaned up after.
-	Outcomes map[string]Outcome `json:"outcomes,omitempty"`
-}

@@ -2,7 +2,6 @@ package prune
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -55,7 +54,7 @@ func doubts(entry Entry, live metav1.Object) []string {
 		{HoldsData(entry.Key), stakes[entry.Key.GroupKind().String()]},
 		{entry.UID != "" && entry.UID != live.GetUID(), "someone else made it again, so it is not the object that syncd applied"},
 		{entry.Recovered, "only its owner annotation ties it to this Sync"},
-		{ArgoOption(live.GetAnnotations(), "Prune=confirm", "Delete=confirm") != "", "its sync options ask for confirmation"},
+		{argoOption(live.GetAnnotations(), "Prune=confirm", "Delete=confirm") != "", "its sync options ask for confirmation"},
 		{entry.Deletion.Mass != "", entry.Deletion.Mass},
 	} {
 		if guard.trips {
@@ -74,31 +73,6 @@ var stakes = map[string]string{
 
 // HoldsData reports whether deleting an object destroys more than the object.
 func HoldsData(key object.Key) bool { return stakes[key.GroupKind().String()] != "" }
-
-// KeepMarker returns the marker, syncd's or another tool's, that forbids deleting an object, or "".
-func KeepMarker(annotations, labels map[string]string) string {
-	for _, marker := range [][2]string{
-		{"syncd.dev/prune", "false"}, {"helm.sh/resource-policy", "keep"}, {"kustomize.toolkit.fluxcd.io/prune", "disabled"},
-		{"kustomize.toolkit.fluxcd.io/reconcile", "disabled"},
-	} {
-		key, value := marker[0], marker[1]
-		if strings.EqualFold(strings.TrimSpace(annotations[key]), value) || strings.EqualFold(labels[key], value) {
-			return key + ": " + value
-		}
-	}
-	return ArgoOption(annotations, "Prune=false", "Delete=false")
-}
-
-// ArgoOption returns the first of some Argo CD sync options that an object has, or "".
-func ArgoOption(annotations map[string]string, options ...string) string {
-	for option := range strings.SplitSeq(annotations["argocd.argoproj.io/sync-options"], ",") {
-		option = strings.TrimSpace(option)
-		if slices.ContainsFunc(options, func(wanted string) bool { return strings.EqualFold(wanted, option) }) {
-			return option
-		}
-	}
-	return ""
-}
 
 // Limits bound a removal. One that passes both needs approval.
 type Limits struct{ Objects, Percent int }

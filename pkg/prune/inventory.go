@@ -1,11 +1,12 @@
 package prune
 
 import (
+	"bytes"
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
-	"maps"
+	"encoding/json"
 	"reflect"
 	"sync"
 
@@ -31,7 +32,7 @@ type Inventory struct {
 	saving sync.Mutex
 
 	mu      sync.RWMutex
-	header  Header
+	header  json.RawMessage
 	entries map[object.Key]*placed
 	chunks  []*chunk // the first also holds the header
 }
@@ -149,25 +150,18 @@ func (inv *Inventory) Forget(key object.Key) {
 	}
 }
 
-// Header returns a copy of the header.
-func (inv *Inventory) Header() Header {
+// Header returns what the caller keeps beside the entries, or nil. It must not be changed.
+func (inv *Inventory) Header() json.RawMessage {
 	inv.mu.RLock()
 	defer inv.mu.RUnlock()
-	return inv.header.clone()
+	return inv.header
 }
 
-func (h Header) clone() Header {
-	h.Hooks.Outcomes = maps.Clone(h.Hooks.Outcomes)
-	return h
-}
-
-// UpdateHeader changes the header.
-func (inv *Inventory) UpdateHeader(change func(*Header)) {
+// SetHeader replaces the header, which is saved after the entries.
+func (inv *Inventory) SetHeader(header json.RawMessage) {
 	inv.mu.Lock()
 	defer inv.mu.Unlock()
-	before := inv.header.clone()
-	change(&inv.header)
-	if !reflect.DeepEqual(before, inv.header) {
-		inv.chunks[0].dirty = true
+	if !bytes.Equal(inv.header, header) {
+		inv.header, inv.chunks[0].dirty = header, true
 	}
 }

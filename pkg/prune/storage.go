@@ -37,7 +37,7 @@ const (
 type storedChunk struct {
 	Version int              `json:"version"`
 	HashKey []byte           `json:"hashKey"`
-	Header  Header           `json:"header,omitzero"`
+	Header  json.RawMessage  `json:"header,omitempty"`
 	Entries map[string]Entry `json:"entries"`
 }
 
@@ -154,7 +154,7 @@ func (inv *Inventory) takeChanges(c *chunk) (storedChunk, bool) {
 	c.dirty = false
 	content := storedChunk{Version: formatVersion, HashKey: inv.hashKey, Entries: make(map[string]Entry, c.size)}
 	if c.number == 0 {
-		content.Header = inv.header.clone()
+		content.Header = inv.header
 	}
 	for key, found := range inv.entries {
 		if found.chunk == c {

@@ -8,6 +8,9 @@ import (
 	"github.com/syncd-dev/syncd/pkg/render/internal/manifest"
 )
 
+// buildWorkers is the most Kustomize and Helm builds that run at once.
+const buildWorkers = 2
+
 // Limits bound a render. A field that is zero takes its default.
 type Limits struct {
 	// FileSize is the most bytes in one file, download or chart archive.
@@ -26,8 +29,6 @@ type Limits struct {
 	// Memory is the most bytes that all renders together use while they work. Each worker gets an
 	// equal share, and parsing in this process gets one more.
 	Memory int64
-	// Workers is the most Kustomize and Helm builds that run at once.
-	Workers int
 }
 
 // DefaultLimits returns the limits that apply where none is set.
@@ -40,7 +41,6 @@ func DefaultLimits() Limits {
 		AliasExpansion: 250_000,
 		Timeout:        2 * time.Minute,
 		Memory:         768 << 20,
-		Workers:        2,
 	}
 }
 
@@ -54,13 +54,12 @@ func (l Limits) withDefaults() Limits {
 		AliasExpansion: positiveOr(l.AliasExpansion, d.AliasExpansion),
 		Timeout:        positiveOr(l.Timeout, d.Timeout),
 		Memory:         positiveOr(l.Memory, d.Memory),
-		Workers:        positiveOr(l.Workers, d.Workers),
 	}
 }
 
 func positiveOr[T ~int | ~int64](value, fallback T) T { return cmp.Or(max(value, 0), fallback) }
 
-func (l Limits) memoryShare() int64 { return l.Memory / int64(l.Workers+1) }
+func (l Limits) memoryShare() int64 { return l.Memory / (buildWorkers + 1) }
 
 func (l Limits) job() job.Limits {
 	return job.Limits{

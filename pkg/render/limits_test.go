@@ -81,7 +81,7 @@ func TestOthersRenderWhileABuildHangs(t *testing.T) {
 }
 
 func TestABuildThatSwellsOrCrashesHurtsOnlyItself(t *testing.T) {
-	renderer := render.New(render.Config{Limits: render.Limits{Memory: 192 << 20, Workers: 1}})
+	renderer := render.New(render.Config{Limits: render.Limits{Memory: 288 << 20}})
 	for _, c := range []struct {
 		repo files
 		want string

@@ -40,7 +40,7 @@ func New(config Config) *Renderer {
 	return &Renderer{
 		limits:   limits,
 		parsing:  semaphore.NewWeighted(limits.memoryShare()),
-		workers:  worker.NewPool(limits.Workers, limits.memoryShare()),
+		workers:  worker.NewPool(buildWorkers, limits.memoryShare()),
 		cacheDir: config.CacheDir,
 	}
 }

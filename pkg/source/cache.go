@@ -22,10 +22,9 @@ const (
 	abandonedAfter = 7 * 24 * time.Hour
 )
 
-// Options configure a Cache. Zero values take the defaults.
+// Options configure a Cache. Limits that are zero take their defaults.
 type Options struct {
-	// Dir is where commits are kept. The default is syncd/git in the user's cache
-	// folder, or else a new temporary folder.
+	// Dir is where commits are kept. It is required.
 	Dir string
 	// MaxRepoBytes limits the files of one commit with its submodules, uncompressed,
 	// each counting as at least 4 KiB. The default is 1 GiB.
@@ -51,13 +50,10 @@ func NewCache(options Options) (*Cache, error) {
 	}
 	options.MaxRepoBytes = cmp.Or(options.MaxRepoBytes, defaultMaxRepoBytes)
 	options.Timeout = cmp.Or(options.Timeout, defaultTimeout)
-	var err error
 	if options.Dir == "" {
-		options.Dir, err = defaultDir()
-	} else {
-		err = os.MkdirAll(options.Dir, 0o700)
+		return nil, errors.New("the Git cache has no folder; set Options.Dir")
 	}
-	if err != nil {
+	if err := os.MkdirAll(options.Dir, 0o700); err != nil {
 		return nil, diskError(err)
 	}
 	downloads, err := newWebClient(nil)
@@ -65,16 +61,6 @@ func NewCache(options Options) (*Cache, error) {
 		return nil, err
 	}
 	return &Cache{options: options, downloads: downloads, repos: map[string]*repository{}}, nil
-}
-
-func defaultDir() (string, error) {
-	if base, err := os.UserCacheDir(); err == nil {
-		dir := filepath.Join(base, "syncd", "git")
-		if os.MkdirAll(dir, 0o700) == nil {
-			return dir, nil
-		}
-	}
-	return os.MkdirTemp("", "syncd-git-")
 }
 
 func (c *Cache) repository(addr address, secret map[string][]byte) (*repository, error) {
