@@ -5,6 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 
+	"github.com/syncd-dev/syncd/internal/kube"
 	"github.com/syncd-dev/syncd/internal/peers"
 	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
 )
@@ -51,7 +52,7 @@ func (c *controller) announce(finder *v1alpha1.Sync, revision string, listedAt t
 	if id := (sourceID{from.URL, from.Ref, from.Semver}); c.announced[id] != revision {
 		c.announced[id] = revision
 		for id, s := range c.sessions {
-			if other := s.sync(); id != peers.ID(finder) && other.Status.Revision != revision && peers.Follows(other, finder) {
+			if other := s.sync(); id != kube.SyncID(finder) && other.Status.Revision != revision && peers.Follows(other, finder) {
 				s.poll(listedAt)
 			}
 		}

@@ -13,7 +13,6 @@ import (
 	"github.com/syncd-dev/syncd/internal/engine"
 	"github.com/syncd-dev/syncd/internal/kube"
 	"github.com/syncd-dev/syncd/internal/metrics"
-	"github.com/syncd-dev/syncd/internal/peers"
 	"github.com/syncd-dev/syncd/internal/report"
 	"github.com/syncd-dev/syncd/internal/wake"
 	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
@@ -153,7 +152,7 @@ func (c *controller) follow(namespace, name string) {
 func (c *controller) poll(sync *v1alpha1.Sync, notBefore time.Time) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	s := c.sessions[peers.ID(sync)]
+	s := c.sessions[kube.SyncID(sync)]
 	if s != nil {
 		s.poll(notBefore)
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"strings"
 
 	"github.com/syncd-dev/syncd/internal/engine"
 	"github.com/syncd-dev/syncd/internal/notify"
@@ -28,7 +27,7 @@ func (in *inputs) notifications(ctx context.Context, sync *v1alpha1.Sync) *notif
 			found.warnings = append(found.warnings, err.Error())
 			continue
 		}
-		target := notify.Target{Type: spec.Type, URL: strings.TrimSpace(string(data["url"])), IncludeValues: spec.IncludeValues, AllowHost: loader.AllowHost()}
+		target := notify.Target{Type: spec.Type, URL: string(data["url"]), IncludeValues: spec.IncludeValues, AllowHost: loader.AllowHost()}
 		if err := target.Check(); err != nil {
 			found.warnings = append(found.warnings, fmt.Sprintf("%s: Secret %s: %v", field, spec.SecretRef.Name, err))
 		} else {

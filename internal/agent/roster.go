@@ -4,9 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
-
 	"github.com/syncd-dev/syncd/internal/kube"
 	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
 	"github.com/syncd-dev/syncd/pkg/drift"
@@ -20,16 +17,7 @@ func (c *controller) watchSyncs(ctx context.Context, onChange func(drift.Event[v
 	r := roster{}
 	for _, namespace := range c.syncNamespaces() {
 		r[namespace] = drift.Inform(ctx, kube.Syncs(c.cluster.Dynamic, namespace).Dynamic, drift.Config[v1alpha1.Sync]{
-			Project: func(item runtime.Object) *v1alpha1.Sync {
-				content, _ := item.(*unstructured.Unstructured)
-				sync, err := kube.Decode[v1alpha1.Sync](content)
-				if err != nil {
-					c.Log.Error("a Sync cannot be read, and is not served", "error", err)
-					return nil
-				}
-				sync.ManagedFields = nil
-				return sync
-			},
+			Project:  kube.Projection[v1alpha1.Sync](c.Log),
 			OnChange: onChange,
 		})
 	}

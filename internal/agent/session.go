@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/syncd-dev/syncd/internal/engine"
+	"github.com/syncd-dev/syncd/internal/kube"
 	"github.com/syncd-dev/syncd/internal/peers"
 	"github.com/syncd-dev/syncd/internal/report"
 	"github.com/syncd-dev/syncd/internal/wake"
@@ -64,7 +65,7 @@ type session struct {
 
 func newSession(c *controller, sync *v1alpha1.Sync) *session {
 	s := &session{
-		controller: c, identity: c.identityOf(sync), id: peers.ID(sync), wake: make(chan struct{}, 1), changed: make(chan struct{}, 1),
+		controller: c, identity: c.identityOf(sync), id: kube.SyncID(sync), wake: make(chan struct{}, 1), changed: make(chan struct{}, 1),
 		notBefore: time.Now(), cancelPoll: func() {},
 	}
 	s.ctx, s.cancel = context.WithCancel(c.ctx)

@@ -84,8 +84,6 @@ func first(lines []string) []string {
 	return kept
 }
 
-func short(revision string) string { return revision[:min(len(revision), 7)] }
-
 func condition(name string, status metav1.ConditionStatus, reason, message string) metav1.Condition {
 	return metav1.Condition{Type: name, Status: status, Reason: reason, Message: message}
 }
@@ -101,7 +99,7 @@ func syncedCondition(sync *v1alpha1.Sync, o outcome, state engine.State) metav1.
 	case o.commit == nil && (o.applied == "" || o.applied != o.revision):
 		return condition(name, metav1.ConditionUnknown, engine.ReasonSuspended, "suspended before a commit was applied in full; `syncd resume` goes on")
 	case o.commit == nil:
-		return condition(name, metav1.ConditionTrue, engine.ReasonSuspended, "suspended at "+short(o.applied)+"; `syncd resume` goes on")
+		return condition(name, metav1.ConditionTrue, engine.ReasonSuspended, "suspended at "+view.ShortRevision(o.applied)+"; `syncd resume` goes on")
 	case progress.Phase == engine.Failed:
 		return condition(name, metav1.ConditionFalse, progress.Reason, progress.Message)
 	case progress.Phase != engine.Applied:
@@ -111,9 +109,9 @@ func syncedCondition(sync *v1alpha1.Sync, o outcome, state engine.State) metav1.
 	case o.commit.Teardown:
 		return condition(name, metav1.ConditionUnknown, "Deleting", "deleting the Sync's objects"+pruneRemark(progress.Prune))
 	case sync.Spec.Mode == v1alpha1.ModeObserve:
-		return condition(name, metav1.ConditionTrue, progress.Reason, "comparing with "+short(o.commit.Revision))
+		return condition(name, metav1.ConditionTrue, progress.Reason, "comparing with "+view.ShortRevision(o.commit.Revision))
 	}
-	return condition(name, metav1.ConditionTrue, progress.Reason, "applied "+short(o.commit.Revision)+pruneRemark(progress.Prune))
+	return condition(name, metav1.ConditionTrue, progress.Reason, "applied "+view.ShortRevision(o.commit.Revision)+pruneRemark(progress.Prune))
 }
 
 func pruneRemark(prune v1alpha1.PruneStatus) string {

@@ -101,7 +101,7 @@ func (w *world) awaitRecording(t *testing.T) {
 	testenv.Eventually(t, "a recorded edit", func() error {
 		query := w.query(t, probe)
 		w.As("alice").MustKubectl(t, "", "annotate", "--overwrite", probe, "at="+time.Now().Format(time.RFC3339Nano))
-		if user, _ := w.back.Who(t.Context(), query); user != "alice" {
+		if user, _ := w.back.Who(query); user != "alice" {
 			return errors.New("the edit has no user")
 		}
 		return nil
@@ -137,7 +137,7 @@ func (w *world) query(t *testing.T, target string) Query {
 func (w *world) expect(t *testing.T, query Query, want string) {
 	t.Helper()
 	check := func(r *Recorder) error {
-		user, manager := r.Who(t.Context(), query)
+		user, manager := r.Who(query)
 		if got := strings.TrimSpace(user + " " + manager); got != want {
 			return fmt.Errorf("Who(%+v) = %q, want %q", query, got, want)
 		}

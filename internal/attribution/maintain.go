@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/syncd-dev/syncd/internal/wake"
 	"github.com/syncd-dev/syncd/pkg/object"
 )
 
@@ -55,12 +56,7 @@ func (r *Recorder) maintain(ctx context.Context) {
 
 func (r *Recorder) watchOwnObjects(ctx context.Context) <-chan struct{} {
 	changed := make(chan struct{}, 1)
-	signal := func(any) {
-		select {
-		case changed <- struct{}{}:
-		default:
-		}
-	}
+	signal := func(any) { wake.Signal(changed) }
 	handler := cache.ResourceEventHandlerFuncs{AddFunc: signal, DeleteFunc: signal, UpdateFunc: func(_, now any) { signal(now) }}
 	r.inform(ctx, &corev1.Secret{}, handler, cache.NewListWatchFromClient(r.client.CoreV1().RESTClient(),
 		"secrets", r.config.Namespace, fields.OneTermEqualSelector("metadata.name", r.service)))

@@ -99,7 +99,7 @@ func Start(ctx context.Context, config Config) (*Recorder, error) {
 // Who returns the authenticated user behind a change, and the request's field manager if it had one. It returns at
 // once. Both are empty if no request was recorded, if requests by different users could have made the change, or if
 // the Recorder is nil.
-func (r *Recorder) Who(_ context.Context, query Query) (user, fieldManager string) {
+func (r *Recorder) Who(query Query) (user, fieldManager string) {
 	if r == nil {
 		return "", ""
 	}

@@ -222,7 +222,7 @@ func failsOpen(t *testing.T, w *world) {
 		target := w.create(t, "ConfigMap", true, "")
 		query := w.query(t, target)
 		w.As("alice").MustKubectl(t, "", "annotate", target, "a=b")
-		if user, _ := w.front.Who(t.Context(), query); user != "" {
+		if user, _ := w.front.Who(query); user != "" {
 			return errors.New("it still records")
 		}
 		return nil

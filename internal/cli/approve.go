@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/syncd-dev/syncd/internal/inventory"
+	"github.com/syncd-dev/syncd/internal/kube"
 	"github.com/syncd-dev/syncd/internal/timeline"
 	"github.com/syncd-dev/syncd/internal/view"
 	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
@@ -43,7 +44,7 @@ func (o *approveOptions) run(ctx context.Context, s *session, args []string) err
 	if err != nil {
 		return err
 	}
-	id, prune := timeline.ID(sync), sync.Status.Prune
+	id, prune := kube.SyncID(sync), sync.Status.Prune
 	if o.digest != "" && o.digest != prune.Digest {
 		return fmt.Errorf("the set %s does not wait in Sync %s, so nothing was approved; leave out --digest to see what does", o.digest, id)
 	}
@@ -77,7 +78,7 @@ func (o *approveOptions) run(ctx context.Context, s *session, args []string) err
 func (o *approveOptions) show(ctx context.Context, s *session, sync *v1alpha1.Sync) {
 	prune := sync.Status.Prune
 	waiting, whyNot := o.wholeSet(ctx, s, sync)
-	s.out.line("Sync %s waits for approval to delete %s: %s.", timeline.ID(sync), view.Count(prune.WaitingCount, "object"), timeline.WaitingKinds(prune))
+	s.out.line("Sync %s waits for approval to delete %s: %s.", kube.SyncID(sync), view.Count(prune.WaitingCount, "object"), timeline.WaitingKinds(prune))
 	s.out.list("To be deleted", pruneLines(waiting, 0))
 	if whyNot != nil {
 		s.out.line("  and %d more, which would be deleted too. They are not listed: %v", prune.WaitingCount-len(waiting), whyNot)
@@ -102,7 +103,7 @@ func (o *approveOptions) wholeSet(ctx context.Context, s *session, sync *v1alpha
 	}
 	whyNot := errors.New("no inventory with this set was found; if the agent runs in another namespace, pass --agent-namespace")
 	for _, namespace := range namespaces {
-		all, err := inventory.Waiting(ctx, client, namespace, timeline.ID(sync))
+		all, err := inventory.Waiting(ctx, client, namespace, kube.SyncID(sync))
 		if err != nil {
 			whyNot = fmt.Errorf("the inventory cannot be read: %w", err)
 		} else if isWholeSet(all, prune) {

@@ -52,7 +52,7 @@ func (c *connection) completeSyncIDs(cmd *cobra.Command, _ []string, typed strin
 	return c.complete(cmd, typed, func(ctx context.Context, s *session) (ids []string) {
 		syncs, _ := listWhereAllowed(ctx, s, kube.Syncs, s.namespace(), "")
 		for _, sync := range syncs {
-			ids = append(ids, strings.TrimPrefix(timeline.ID(sync), defaultNamespace+"/"))
+			ids = append(ids, strings.TrimPrefix(kube.SyncID(sync), defaultNamespace+"/"))
 		}
 		return ids
 	})

@@ -11,7 +11,6 @@ import (
 	"k8s.io/client-go/util/retry"
 
 	"github.com/syncd-dev/syncd/internal/kube"
-	"github.com/syncd-dev/syncd/internal/timeline"
 	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
 )
 
@@ -25,7 +24,7 @@ func (s *session) patchSync(ctx context.Context, sync *v1alpha1.Sync, patch map[
 	}
 	patched, err := kube.Syncs(s.client, sync.Namespace).Patch(ctx, sync.Name, cliFieldManager, data)
 	if apierrors.IsNotFound(err) {
-		return nil, fmt.Errorf("the Sync %s was deleted meanwhile", timeline.ID(sync))
+		return nil, fmt.Errorf("the Sync %s was deleted meanwhile", kube.SyncID(sync))
 	}
 	return patched, s.explain(err)
 }

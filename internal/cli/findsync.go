@@ -12,7 +12,6 @@ import (
 	"k8s.io/client-go/dynamic"
 
 	"github.com/syncd-dev/syncd/internal/kube"
-	"github.com/syncd-dev/syncd/internal/timeline"
 	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
 )
 
@@ -57,7 +56,7 @@ func unknownSync(namespace, name string, known []*v1alpha1.Sync) error {
 		if sync.Name == name {
 			return fmt.Errorf("%s; there is one in %s: pass -n %s", problem, sync.Namespace, sync.Namespace)
 		}
-		others = append(others, strings.TrimPrefix(timeline.ID(sync), namespace+"/"))
+		others = append(others, strings.TrimPrefix(kube.SyncID(sync), namespace+"/"))
 	}
 	if len(others) == 0 {
 		return errors.New(problem)

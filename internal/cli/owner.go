@@ -11,7 +11,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/syncd-dev/syncd/internal/kube"
-	"github.com/syncd-dev/syncd/internal/timeline"
 	"github.com/syncd-dev/syncd/pkg/object"
 )
 
@@ -151,8 +150,8 @@ func (s *session) syncIDByName(ctx context.Context, name, objectNamespace string
 	syncs, err := listWhereAllowed(ctx, s, kube.Syncs, objectNamespace, "")
 	var known, ids []string
 	for _, sync := range syncs {
-		if known = append(known, timeline.ID(sync)); sync.Name == name {
-			ids = append(ids, timeline.ID(sync))
+		if known = append(known, kube.SyncID(sync)); sync.Name == name {
+			ids = append(ids, kube.SyncID(sync))
 		}
 	}
 	switch {
@@ -183,7 +182,7 @@ func (s *session) heldObjects(ctx context.Context, objectNamespace, syncName str
 	for _, sync := range syncs {
 		holds, _ := sync.Holds(time.Now()) // a broken annotation holds nothing
 		for _, hold := range holds {
-			objects = append(objects, ownedObject{object.Key(hold.Object), timeline.ID(sync)})
+			objects = append(objects, ownedObject{object.Key(hold.Object), kube.SyncID(sync)})
 		}
 	}
 	return objects, err

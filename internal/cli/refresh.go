@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/syncd-dev/syncd/internal/kube"
 	"github.com/syncd-dev/syncd/internal/timeline"
 	"github.com/syncd-dev/syncd/internal/view"
 	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
@@ -38,7 +39,7 @@ func (o *refreshOptions) run(ctx context.Context, s *session, args []string) err
 	if err != nil {
 		return err
 	}
-	id, request := timeline.ID(sync), time.Now().UTC().Format(time.RFC3339Nano)
+	id, request := kube.SyncID(sync), time.Now().UTC().Format(time.RFC3339Nano)
 	_, err = s.patchSync(ctx, sync, map[string]any{"metadata": map[string]any{"annotations": map[string]string{v1alpha1.RefreshAnnotation: request}}})
 	if err != nil {
 		return err
@@ -82,7 +83,7 @@ func syncedNow(sync *v1alpha1.Sync) metav1.Condition {
 }
 
 func (s *session) reportRefresh(sync *v1alpha1.Sync) error {
-	id, synced := timeline.ID(sync), syncedNow(sync)
+	id, synced := kube.SyncID(sync), syncedNow(sync)
 	switch {
 	case synced.Status == metav1.ConditionFalse:
 		printSyncInFull(s.out, sync, s.adviser())

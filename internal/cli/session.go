@@ -13,6 +13,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
+
+	"github.com/syncd-dev/syncd/internal/kube"
+	"github.com/syncd-dev/syncd/internal/wake"
 )
 
 const sessionTimeout = 30 * time.Second
@@ -73,14 +76,12 @@ func (s *session) explain(err error) error {
 		return nil
 	case errors.Is(err, context.Canceled):
 		return errors.New("interrupted")
-	case apierrors.IsUnauthorized(err):
-		return fmt.Errorf("the cluster at %s refuses the credentials; log in again, or check KUBECONFIG and --context", s.rest.Host)
+	case apierrors.IsUnauthorized(err), errors.As(err, &transport):
+		return kube.Unreachable(s.rest.Host, err)
 	case apierrors.IsForbidden(err):
 		return fmt.Errorf("you may not do this: %w; ask the cluster's administrator for that right", err)
 	case apierrors.IsNotFound(err):
 		return fmt.Errorf("syncd is not installed in the cluster at %s: its CRDs are missing; install the Helm chart or start `syncd run`, or check --context", s.rest.Host)
-	case errors.As(err, &transport):
-		return fmt.Errorf("cannot reach the cluster at %s: %w; check KUBECONFIG and --context", s.rest.Host, transport.Err)
 	}
 	return err
 }
@@ -92,10 +93,8 @@ func (s *session) await(ctx context.Context, timeout time.Duration, done func() 
 		if ok, err := done(); ok || err != nil || time.Now().After(deadline) {
 			return ok, err
 		}
-		select {
-		case <-ctx.Done():
+		if !wake.Sleep(ctx, pause) {
 			return false, s.explain(ctx.Err())
-		case <-time.After(pause):
 		}
 	}
 }

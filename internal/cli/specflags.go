@@ -2,11 +2,8 @@ package cli
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 
 	"github.com/spf13/pflag"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
 )
@@ -40,14 +37,4 @@ func (f *specFlags) over(spec *v1alpha1.SyncSpec) {
 	spec.Render.Exclude = append(spec.Render.Exclude, given.Render.Exclude...)
 	spec.Render.AllowedHosts = append(spec.Render.AllowedHosts, given.Render.AllowedHosts...)
 	spec.Render.Helm.ValuesFiles = append(spec.Render.Helm.ValuesFiles, given.Render.Helm.ValuesFiles...)
-}
-
-func checkSyncName(name string) error {
-	if name == "" {
-		return errors.New("name the Sync with --name: it owns the objects, and the next run prunes by it")
-	}
-	if len(validation.IsDNS1123Subdomain(name)) > 0 {
-		return fmt.Errorf("--name %q: use lower-case letters, digits and dashes", name)
-	}
-	return nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/syncd-dev/syncd/internal/kube"
 	"github.com/syncd-dev/syncd/internal/timeline"
 	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
 )
@@ -88,7 +89,7 @@ func (o *statusOptions) printRecords(out *screen, syncs []*v1alpha1.Sync, single
 		standing := timeline.StandingOf(sync)
 		holds, _ := sync.Holds(out.now) // a broken annotation holds nothing
 		records = append(records, statusRecord{
-			timeline.ID(sync), standing.Word, standing.Message, sync.Spec.Source, sync.Spec.Mode, sync.Spec.Suspend,
+			kube.SyncID(sync), standing.Word, standing.Message, sync.Spec.Source, sync.Spec.Mode, sync.Spec.Suspend,
 			append([]v1alpha1.Hold{}, holds...), append([]string{}, timeline.SyncGaps(sync)...), sync.Status,
 		})
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/syncd-dev/syncd/internal/kube"
 	"github.com/syncd-dev/syncd/internal/timeline"
 	"github.com/syncd-dev/syncd/internal/view"
 	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
@@ -25,15 +26,15 @@ func printSyncTable(out *screen, snapshot timeline.Snapshot, adviser timeline.Ad
 		}
 		message, _, _ := strings.Cut(standing.Message, "\n")
 		rows = append(rows, []view.Cell{
-			{Text: snapshot.Name(timeline.ID(sync)), Paint: out.Bold}, {Text: standing.Word, Paint: out.tone(standing.Tone)},
-			{Text: string(sync.Spec.Mode)}, {Text: cmp.Or(timeline.ShortRevision(sync.Status.Revision), "-")},
+			{Text: snapshot.Name(kube.SyncID(sync)), Paint: out.Bold}, {Text: standing.Word, Paint: out.tone(standing.Tone)},
+			{Text: string(sync.Spec.Mode)}, {Text: cmp.Or(view.ShortRevision(sync.Status.Revision), "-")},
 			{Text: strconv.Itoa(sync.Status.Objects)}, drifted, {Text: message},
 		})
 	}
 	out.table(rows)
 	var steps []timeline.Step
 	for _, sync := range snapshot.Syncs {
-		printSyncTrouble(out, sync, snapshot.Name(timeline.ID(sync))+": ")
+		printSyncTrouble(out, sync, snapshot.Name(kube.SyncID(sync))+": ")
 		steps = append(steps, adviser.ForSync(sync)...)
 	}
 	out.list("Not covered by the drift report", snapshot.Gaps())
@@ -42,7 +43,7 @@ func printSyncTable(out *screen, snapshot timeline.Snapshot, adviser timeline.Ad
 
 func printSyncInFull(out *screen, sync *v1alpha1.Sync, adviser timeline.Adviser) {
 	standing, status := timeline.StandingOf(sync), sync.Status
-	out.write(out.Bold("Sync "+view.Text(timeline.ID(sync))) + "  " + out.tone(standing.Tone)(standing.Word) + "\n")
+	out.write(out.Bold("Sync "+view.Text(kube.SyncID(sync))) + "  " + out.tone(standing.Tone)(standing.Word) + "\n")
 	if !slices.Contains(status.Errors, standing.Message) {
 		out.fact("Message", standing.Message)
 	}

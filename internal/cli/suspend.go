@@ -9,7 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/syncd-dev/syncd/internal/timeline"
+	"github.com/syncd-dev/syncd/internal/kube"
 	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
 )
 
@@ -49,11 +49,11 @@ func (o *suspendOptions) run(ctx context.Context, s *session, names []string) er
 	}
 	for _, sync := range syncs {
 		if _, err := s.patchSync(ctx, sync, map[string]any{"spec": map[string]bool{"suspend": o.suspend}}); err != nil {
-			failures = errors.Join(failures, fmt.Errorf("cannot %s Sync %s: %w", s.cmd.Name(), timeline.ID(sync), err))
+			failures = errors.Join(failures, fmt.Errorf("cannot %s Sync %s: %w", s.cmd.Name(), kube.SyncID(sync), err))
 		} else if sync.Spec.Suspend == o.suspend {
-			s.out.line("Sync %s %s.", timeline.ID(sync), same)
+			s.out.line("Sync %s %s.", kube.SyncID(sync), same)
 		} else {
-			s.out.line("Sync %s %s.", timeline.ID(sync), done)
+			s.out.line("Sync %s %s.", kube.SyncID(sync), done)
 		}
 	}
 	return failures

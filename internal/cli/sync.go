@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/rest"
 
 	"github.com/syncd-dev/syncd/internal/engine"
@@ -164,4 +165,14 @@ func (o *syncOptions) apply(ctx context.Context, cmd *cobra.Command, cluster *ku
 		return errors.New("interrupted; run the same command again to finish")
 	}
 	return watcher.conclude(input.revision, state)
+}
+
+func checkSyncName(name string) error {
+	if name == "" {
+		return errors.New("name the Sync with --name: it owns the objects, and the next run prunes by it")
+	}
+	if len(validation.IsDNS1123Subdomain(name)) > 0 {
+		return fmt.Errorf("--name %q: use lower-case letters, digits and dashes", name)
+	}
+	return nil
 }

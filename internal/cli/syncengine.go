@@ -36,7 +36,7 @@ func startEngine(ctx context.Context, cluster *kube.Cluster, self *v1alpha1.Sync
 	if err != nil {
 		return nil, err
 	}
-	config.Sync, config.Log = peers.ID(self), discardingLog
+	config.Sync, config.Log = kube.SyncID(self), discardingLog
 	config.Peers = &peers.Peers{
 		Cluster: cluster, Namespace: hub.Namespace, Self: func() *v1alpha1.Sync { return self },
 		All: sync.OnceValue(func() []*v1alpha1.Sync {

@@ -23,6 +23,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/syncd-dev/syncd/charts"
+	"github.com/syncd-dev/syncd/internal/wake"
 	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
 	"github.com/syncd-dev/syncd/pkg/object"
 )
@@ -100,13 +101,8 @@ func embedded() ([]*unstructured.Unstructured, error) {
 func (in installer) settle(ctx context.Context, want *unstructured.Unstructured) error {
 	for {
 		err := in.step(ctx, want)
-		if !errors.Is(err, errNotReady) {
+		if !errors.Is(err, errNotReady) || !wake.Sleep(ctx, pause) {
 			return err
-		}
-		select {
-		case <-ctx.Done():
-			return err
-		case <-time.After(pause):
 		}
 	}
 }

@@ -52,7 +52,7 @@ func (a *access) mayRead(ctx context.Context, kind kube.Kind, key object.Key, si
 		return nil
 	}
 	attributes := authorizationv1.ResourceAttributes{Verb: "get", Group: kind.Resource.Group, Resource: kind.Resource.Resource, Namespace: key.Namespace}
-	if key.Group == "" && key.Kind == "Namespace" {
+	if isNamespace(key) {
 		attributes.Namespace = key.Name // as the API server has it
 	}
 	for _, name := range []string{"", key.Name} {

@@ -18,7 +18,7 @@ func secretsOf(d, previous *declaration) func() report.Secrets {
 	return sync.OnceValue(func() report.Secrets {
 		all := slices.Clone(rendered)
 		for key, t := range d.byKey {
-			if isSecret(key) {
+			if key.IsSecret() {
 				all = append(all, slices.DeleteFunc(redact.SecretValues(t.content()), func(value string) bool {
 					return len(value) < redact.Distinctive
 				})...)

@@ -46,8 +46,6 @@ func newTarget(source *render.Object, key object.Key, kind *kube.Kind, hash stri
 	return t
 }
 
-func isSecret(key object.Key) bool { return key.Group == "" && key.Kind == "Secret" }
-
 func isNamespace(key object.Key) bool { return key.Group == "" && key.Kind == "Namespace" }
 
 func isSync(key object.Key) bool {
@@ -79,7 +77,7 @@ func (t *target) String() string {
 
 // masked takes a Secret's own values out of an error about it, however short they are.
 func (t *target) masked(err error, live map[string]any) error {
-	if err == nil || !isSecret(t.key) {
+	if err == nil || !t.key.IsSecret() {
 		return err
 	}
 	return redact.New(append(redact.SecretValues(t.content()), redact.SecretValues(live)...)...).Error(err)

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/syncd-dev/syncd/internal/timeline"
+	"github.com/syncd-dev/syncd/internal/view"
 	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
 	"github.com/syncd-dev/syncd/pkg/object"
 )
@@ -74,7 +75,7 @@ func (p *patcher) wishesOf(entry timeline.Entry) []wish {
 		return nil
 	case len(entry.Fields) == 0:
 		return nil
-	case entry.Object.Group == "" && entry.Object.Kind == "Secret":
+	case entry.Object.IsSecret():
 		p.note(entry, "left out, because a Secret's values are never recorded")
 		return nil
 	}
@@ -144,5 +145,5 @@ func explain(entry timeline.Entry, err error) string {
 	if entry.Revision == "" {
 		return err.Error()
 	}
-	return fmt.Sprintf("%v; the report is about commit %s", err, timeline.ShortRevision(entry.Revision))
+	return fmt.Sprintf("%v; the report is about commit %s", err, view.ShortRevision(entry.Revision))
 }

@@ -2,8 +2,10 @@ package kube
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -54,12 +56,19 @@ func connect(config *rest.Config) (*Cluster, error) {
 func (c *Cluster) Reach(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
 	defer cancel()
-	err := c.Typed.Discovery().RESTClient().Get().AbsPath("/version").Do(ctx).Error()
-	switch {
-	case err == nil:
-		return nil
-	case apierrors.IsUnauthorized(err):
-		return fmt.Errorf("the cluster at %s refuses the credentials; log in again, or check KUBECONFIG and --context", c.config.Host)
+	if err := c.Typed.Discovery().RESTClient().Get().AbsPath("/version").Do(ctx).Error(); err != nil {
+		return Unreachable(c.config.Host, err)
 	}
-	return fmt.Errorf("cannot reach the cluster at %s: %w; check KUBECONFIG and --context", c.config.Host, err)
+	return nil
+}
+
+// Unreachable adds the remedy to a failure to connect or to log in.
+func Unreachable(host string, err error) error {
+	if apierrors.IsUnauthorized(err) {
+		return fmt.Errorf("the cluster at %s refuses the credentials; log in again, or check KUBECONFIG and --context", host)
+	}
+	if transport, ok := errors.AsType[*url.Error](err); ok {
+		err = transport.Err
+	}
+	return fmt.Errorf("cannot reach the cluster at %s: %w; check KUBECONFIG and --context", host, err)
 }

@@ -5,9 +5,11 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"log/slog"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
@@ -48,7 +50,7 @@ func (r Resource[T]) List(ctx context.Context, options metav1.ListOptions) ([]*T
 	}
 	items := make([]*T, len(list.Items))
 	for i := range list.Items {
-		if items[i], err = Decode[T](&list.Items[i]); err != nil {
+		if items[i], err = decode[T](&list.Items[i]); err != nil {
 			return nil, err
 		}
 	}
@@ -96,11 +98,11 @@ func answer[T any](body *unstructured.Unstructured, err error) (*T, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Decode[T](body)
+	return decode[T](body)
 }
 
-// Decode gives an unstructured object its type.
-func Decode[T any](body *unstructured.Unstructured) (*T, error) {
+// decode gives an unstructured object its type.
+func decode[T any](body *unstructured.Unstructured) (*T, error) {
 	data, err := body.MarshalJSON()
 	if err != nil {
 		return nil, err
@@ -110,4 +112,20 @@ func Decode[T any](body *unstructured.Unstructured) (*T, error) {
 		return nil, fmt.Errorf("reading %s %s: %w", body.GetKind(), body.GetName(), err)
 	}
 	return value, nil
+}
+
+// SyncID names a Sync as "namespace/name".
+func SyncID(sync *v1alpha1.Sync) string { return sync.Namespace + "/" + sync.Name }
+
+// Projection gives an informer typed objects. It keeps nothing of an object that does not fit its type.
+func Projection[T any](log *slog.Logger) func(runtime.Object) *T {
+	return func(item runtime.Object) *T {
+		body, _ := item.(*unstructured.Unstructured) // the dynamic client gives nothing else
+		body = &unstructured.Unstructured{Object: object.Fields("metadata", "managedFields").With(body.Object, nil)}
+		value, err := decode[T](body)
+		if err != nil {
+			log.Error("an object cannot be read, and is passed over", "error", err)
+		}
+		return value
+	}
 }

@@ -13,6 +13,8 @@ import (
 	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 	"k8s.io/client-go/util/retry"
+
+	"github.com/syncd-dev/syncd/internal/wake"
 )
 
 const requestTimeout = 5 * time.Second
@@ -144,10 +146,8 @@ func (l *lock) claim(ctx context.Context, record resourcelock.LeaderElectionReco
 ) error {
 	// If a stalled watch made the lease look expired, the write conflicts and the next Get asks the server.
 	l.endWatch()
-	select {
-	case <-ctx.Done():
+	if !wake.Sleep(ctx, time.Until(l.renewed.Add(l.timing.renew))) {
 		return ctx.Err()
-	case <-time.After(time.Until(l.renewed.Add(l.timing.renew))):
 	}
 	if err := l.lease.check(); err != nil {
 		return err

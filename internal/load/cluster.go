@@ -3,6 +3,7 @@ package load
 import (
 	"context"
 	"errors"
+	"maps"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -90,8 +91,6 @@ func DataOf(found runtime.Object) map[string][]byte {
 			data[key] = []byte(value)
 		}
 	}
-	for key, value := range binary {
-		data[key] = value
-	}
+	maps.Copy(data, binary)
 	return data
 }

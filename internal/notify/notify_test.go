@@ -134,6 +134,15 @@ func TestSendsValuesOnlyWhenAskedAndNeverASecrets(t *testing.T) {
 	}
 }
 
+func TestSendsNoCredentialFromTheURLOfASyncThatDrifted(t *testing.T) {
+	edit, r := episode(1), newReceiver(t)
+	edit.Fields[0].Path, edit.Fields[0].Live = "spec.source.url", []byte(`"https://s3cr3t@git.example.com/shop.git"`)
+	flush(t, Target{Type: Webhook, URL: r.URL, IncludeValues: true}, v1alpha1.ObjectRef{Group: "syncd.dev", Kind: "Sync", Name: "shop"}, edit)
+	if body := r.next(t); strings.Contains(body, "s3cr3t") || !strings.Contains(body, "spec.source.url") {
+		t.Errorf("got %s", body)
+	}
+}
+
 func TestRetriesAndWaitsAsLongAsAsked(t *testing.T) {
 	r := newReceiver(t, status(http.StatusBadGateway), func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
 		status(http.StatusTooManyRequests, "Retry-After", "1"))

@@ -4,25 +4,26 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/syncd-dev/syncd/internal/timeline"
 	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
+	"github.com/syncd-dev/syncd/pkg/object"
 )
 
 const webhookBatch = 100
 
 // item is an episode as it is sent: a row of `syncd drift -o json`.
 type item struct {
-	Sync   string             `json:"sync"`
-	Object v1alpha1.ObjectRef `json:"object"`
-	v1alpha1.Episode
+	timeline.Record
 
 	allowHost func(string) bool
 	size      int
 }
 
 // newItem drops the values that the target must not get, before anything is queued.
-func newItem(target Target, sync string, object v1alpha1.ObjectRef, episode v1alpha1.Episode) item {
-	made := item{Sync: sync, Object: object, Episode: *episode.DeepCopy(), allowHost: target.AllowHost}
-	hide := !target.IncludeValues || object.Group == "" && object.Kind == "Secret"
+func newItem(target Target, sync string, ref v1alpha1.ObjectRef, episode v1alpha1.Episode) item {
+	entry := timeline.Entry{Episode: episode, Sync: sync, Object: object.Key(ref)}.WithoutCredentials()
+	made := item{Record: entry.Record(), allowHost: target.AllowHost}
+	hide := !target.IncludeValues || entry.Object.IsSecret()
 	for i, field := range made.Fields {
 		if hide || field.Redacted || !validValue(field.Git) || !validValue(field.Live) {
 			made.Fields[i].Git, made.Fields[i].Live = nil, nil

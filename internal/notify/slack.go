@@ -3,11 +3,9 @@ package notify
 import (
 	"cmp"
 	"fmt"
-	"strconv"
 	"strings"
-	"time"
-	"unicode"
 
+	"github.com/syncd-dev/syncd/internal/view"
 	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
 	"github.com/syncd-dev/syncd/pkg/object"
 )
@@ -40,7 +38,7 @@ type slackText struct {
 var slackEscapes = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 
 func newSlackMessage(b batch) slackMessage {
-	message := slackMessage{Text: "syncd: " + count(len(b.items), "drift episode")}
+	message := slackMessage{Text: "syncd: " + view.Count(len(b.items), "drift episode")}
 	message.add("header", message.Text)
 	for _, shown := range b.items[:min(len(b.items), slackEpisodes)] {
 		message.add("section", describe(shown)...)
@@ -49,16 +47,16 @@ func newSlackMessage(b batch) slackMessage {
 		message.add("section", fmt.Sprintf("And %d more. Run syncd drift to see them.", more))
 	}
 	if b.dropped() > 0 {
-		message.add("section", count(b.dropped(), "other episode")+" could not be announced. Run syncd drift to see the report.")
+		message.add("section", view.Count(b.dropped(), "other episode")+" could not be announced. Run syncd drift to see the report.")
 	}
 	return message
 }
 
 func (m *slackMessage) add(kind string, lines ...string) {
 	for i, line := range lines {
-		lines[i] = slackEscapes.Replace(printable(line))
+		lines[i] = slackEscapes.Replace(view.Text(line))
 	}
-	m.Blocks = append(m.Blocks, slackBlock{kind, slackText{Type: "plain_text", Text: shorten(strings.Join(lines, "\n"), slackSection)}})
+	m.Blocks = append(m.Blocks, slackBlock{kind, slackText{Type: "plain_text", Text: view.Cut(strings.Join(lines, "\n"), slackSection)}})
 }
 
 func describe(it item) []string {
@@ -79,12 +77,12 @@ func describe(it item) []string {
 	if it.Origin != "" {
 		place += ", " + it.Origin
 	}
-	lines := []string{headline, place + ", at " + it.At.UTC().Format(time.RFC3339)}
+	lines := []string{headline, place + ", at " + it.At}
 	for _, field := range it.Fields[:min(len(it.Fields), slackFields)] {
 		lines = append(lines, describeField(field))
 	}
 	if more := max(len(it.Fields)-slackFields, 0) + it.DroppedFields; more > 0 {
-		lines = append(lines, "• and "+count(more, "more field"))
+		lines = append(lines, "• and "+view.Count(more, "more field"))
 	}
 	if it.Message != "" {
 		lines = append(lines, it.Message)
@@ -95,37 +93,10 @@ func describe(it item) []string {
 func describeField(field v1alpha1.FieldChange) string {
 	line := "• " + field.Path + " " + strings.ToLower(string(field.Change))
 	if len(field.Git) > 0 {
-		line += "; Git: " + shorten(string(field.Git), slackValue)
+		line += "; Git: " + view.Cut(string(field.Git), slackValue)
 	}
 	if len(field.Live) > 0 {
-		line += "; live: " + shorten(string(field.Live), slackValue)
+		line += "; live: " + view.Cut(string(field.Live), slackValue)
 	}
 	return line
-}
-
-// printable spells out line breaks and invisible characters, so that a value cannot pass for a line of the message.
-func printable(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if unicode.IsPrint(r) {
-			out.WriteRune(r)
-		} else {
-			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	return out.String()
-}
-
-func shorten(text string, limit int) string {
-	if runes := []rune(text); len(runes) > limit {
-		return string(runes[:limit]) + "…"
-	}
-	return text
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

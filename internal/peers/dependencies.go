@@ -21,7 +21,7 @@ func (p *Peers) Dependency(revision string) (string, error) {
 			return fmt.Sprintf("waiting for Sync %s, which does not exist in this namespace", ref.Name), nil
 		case !holds(other, v1alpha1.ConditionReady):
 			return fmt.Sprintf("waiting for Sync %s to be Ready", ref.Name), nil
-		case SameSource(other, self) && other.Status.Revision != revision:
+		case sameSource(other, self) && other.Status.Revision != revision:
 			return fmt.Sprintf("waiting for Sync %s to apply the same commit", ref.Name), nil
 		}
 	}

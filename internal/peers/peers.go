@@ -47,9 +47,6 @@ type existence struct {
 	at   time.Time
 }
 
-// ID names a Sync as "namespace/name".
-func ID(sync *v1alpha1.Sync) string { return sync.Namespace + "/" + sync.Name }
-
 func (p *Peers) find(id string) *v1alpha1.Sync {
 	namespace, name, _ := strings.Cut(id, "/")
 	for _, other := range p.All() {
@@ -79,7 +76,7 @@ func takesOver(taker *v1alpha1.Sync, from string) bool {
 func (p *Peers) MayClaim(ctx context.Context, owner string) (bool, error) {
 	self, other := p.Self(), p.find(owner)
 	if takesOver(self, owner) {
-		return other == nil || !takesOver(other, ID(self)), nil
+		return other == nil || !takesOver(other, kube.SyncID(self)), nil
 	}
 	if other != nil {
 		return false, nil
@@ -120,7 +117,7 @@ func (p *Peers) isGone(ctx context.Context, owner string) (bool, error) {
 func (p *Peers) Claimants(ctx context.Context, keys []object.Key) (map[object.Key]string, error) {
 	claimants := map[object.Key]string{}
 	others := p.others()
-	slices.SortFunc(others, func(a, b *v1alpha1.Sync) int { return strings.Compare(ID(b), ID(a)) })
+	slices.SortFunc(others, func(a, b *v1alpha1.Sync) int { return strings.Compare(kube.SyncID(b), kube.SyncID(a)) })
 	for _, other := range others {
 		if holds(other, v1alpha1.ConditionSynced) && !other.Spec.Suspend {
 			continue
@@ -137,7 +134,7 @@ func (p *Peers) Claimants(ctx context.Context, keys []object.Key) (map[object.Ke
 			if allowed, err := p.mayWrite(ctx, other, entry); err != nil {
 				return nil, err
 			} else if allowed {
-				claimants[key] = ID(other)
+				claimants[key] = kube.SyncID(other)
 			}
 		}
 	}
@@ -145,7 +142,7 @@ func (p *Peers) Claimants(ctx context.Context, keys []object.Key) (map[object.Ke
 }
 
 func (p *Peers) inventoryOf(ctx context.Context, other *v1alpha1.Sync) (*inventory.Inventory, error) {
-	return inventory.Load(ctx, p.Cluster.Typed.CoreV1().Secrets(p.Namespace), ID(other))
+	return inventory.Load(ctx, p.Cluster.Typed.CoreV1().Secrets(p.Namespace), kube.SyncID(other))
 }
 
 // Account returns the ServiceAccount that a Sync acts as, or "" for the agent itself.

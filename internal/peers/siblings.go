@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/syncd-dev/syncd/internal/engine"
+	"github.com/syncd-dev/syncd/internal/kube"
 	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
 	"github.com/syncd-dev/syncd/pkg/source"
 )
@@ -23,8 +24,8 @@ const (
 	ReasonInvalidSpec = "InvalidSpec"
 )
 
-// SameSource reports whether two Syncs follow the same commits.
-func SameSource(a, b *v1alpha1.Sync) bool {
+// sameSource reports whether two Syncs follow the same commits.
+func sameSource(a, b *v1alpha1.Sync) bool {
 	first, second := a.Spec.Source, b.Spec.Source
 	return first.Semver == second.Semver && sameRef(first.Ref, second.Ref) && (first.URL == second.URL || source.SameRepo(first.URL, second.URL))
 }
@@ -36,11 +37,11 @@ func sameRef(a, b string) bool {
 	return short(a) == short(b)
 }
 
-// follows is SameSource, widened to a Sync that spells the ref otherwise, such as "" for main, and stands at the same commit.
+// follows is sameSource, widened to a Sync that spells the ref otherwise, such as "" for main, and stands at the same commit.
 func follows(other, self *v1alpha1.Sync, revisions ...string) bool {
 	onHead := (other.Spec.Source.Ref == "") != (self.Spec.Source.Ref == "") && other.Spec.Source.Semver == "" && self.Spec.Source.Semver == ""
 	named := other.Spec.Source.Ref + self.Spec.Source.Ref
-	return SameSource(other, self) ||
+	return sameSource(other, self) ||
 		onHead && (sameRef(named, "main") || sameRef(named, "master")) && slices.Contains(revisions, other.Status.Revision)
 }
 
@@ -60,7 +61,7 @@ func (p *Peers) Siblings(ctx context.Context, from, to string) engine.Siblings {
 	for _, other := range p.others() {
 		revision, sibling := to, follows(other, self, from, to)
 		if !sibling {
-			if revision = other.Status.Revision; !takesOver(other, ID(self)) {
+			if revision = other.Status.Revision; !takesOver(other, kube.SyncID(self)) {
 				continue
 			}
 		}
@@ -74,9 +75,9 @@ func (p *Peers) Siblings(ctx context.Context, from, to string) engine.Siblings {
 		switch {
 		case rendered || sibling && !edited && !touched(before, after, other.Spec.Source.Path):
 		case able:
-			return engine.Siblings{Behind: ID(other)}
+			return engine.Siblings{Behind: kube.SyncID(other)}
 		default:
-			found.Unable = max(found.Unable, ID(other))
+			found.Unable = max(found.Unable, kube.SyncID(other))
 		}
 	}
 	return found

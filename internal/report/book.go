@@ -121,17 +121,8 @@ func (p *page) isOpen() bool {
 	return p != nil && slices.ContainsFunc(p.report.Episodes, func(episode v1alpha1.Episode) bool { return !episode.State.Closed() })
 }
 
-// lastActive is when the newest episode began or ended.
-func (p *page) lastActive() time.Time {
-	var last time.Time
-	for _, episode := range p.report.Episodes {
-		for _, at := range []*metav1.MicroTime{&episode.At, episode.RepairedAt, episode.ResolvedAt} {
-			if at != nil && at.After(last) {
-				last = at.Time
-			}
-		}
-	}
-	return last
+func (p *page) activeSince(since time.Time) bool {
+	return slices.ContainsFunc(p.report.Episodes, func(episode v1alpha1.Episode) bool { return LastActive(episode).After(since) })
 }
 
 // pageFor makes room by cutting the oldest report that is over. If all are open it returns nil.

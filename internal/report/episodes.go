@@ -33,10 +33,22 @@ type Finding struct {
 }
 
 // Differs reports whether the object still differs from Git.
-func (f Finding) Differs() bool { return !f.Episode.State.Closed() && !isBareHold(f.Episode) }
+func (f Finding) Differs() bool { return !f.Episode.State.Closed() && !IsBareHold(f.Episode) }
 
-func isBareHold(episode v1alpha1.Episode) bool {
+// IsBareHold reports whether an episode is a hold on an object that has not drifted.
+func IsBareHold(episode v1alpha1.Episode) bool {
 	return episode.Type == v1alpha1.DriftModified && len(episode.Fields) == 0
+}
+
+// LastActive is when an episode last happened or ended.
+func LastActive(episode v1alpha1.Episode) time.Time {
+	last := episode.At.Time
+	for _, end := range []*metav1.MicroTime{episode.RepairedAt, episode.ResolvedAt} {
+		if end != nil && end.After(last) {
+			last = end.Time
+		}
+	}
+	return last
 }
 
 func sameField(a, b v1alpha1.FieldChange) bool {
@@ -66,7 +78,7 @@ func merge(report *v1alpha1.DriftReport, findings []Finding, now time.Time) (cha
 	}
 	// A hold that has turned into drift is not worth an episode of its own.
 	report.Episodes = slices.DeleteFunc(report.Episodes, func(episode v1alpha1.Episode) bool {
-		return isBareHold(episode) && episode.State.Closed() && episode.ResolvedAt != nil && episode.ResolvedAt.Time.Equal(now) && len(findings) > 0
+		return IsBareHold(episode) && episode.State.Closed() && episode.ResolvedAt != nil && episode.ResolvedAt.Time.Equal(now) && len(findings) > 0
 	})
 	for len(report.Episodes) > maxEpisodes {
 		oldest := len(report.Episodes) - 1
@@ -92,7 +104,7 @@ func follow(episode *v1alpha1.Episode, findings []Finding, now time.Time) []Find
 	var rest []Finding
 	for _, finding := range findings {
 		next := finding.Episode
-		if finding.Witnessed || (next.Type == v1alpha1.DriftModified) != (episode.Type == v1alpha1.DriftModified) || isBareHold(next) != isBareHold(*episode) {
+		if finding.Witnessed || (next.Type == v1alpha1.DriftModified) != (episode.Type == v1alpha1.DriftModified) || IsBareHold(next) != IsBareHold(*episode) {
 			rest = append(rest, finding)
 			continue
 		}
@@ -148,7 +160,7 @@ func repeats(episode, earlier v1alpha1.Episode) bool {
 	if episode.State == v1alpha1.StateContested {
 		alike = samePath
 	}
-	return earlier.State.Closed() && !isBareHold(episode) && episode.Type == earlier.Type && episode.By == earlier.By &&
+	return earlier.State.Closed() && !IsBareHold(episode) && episode.Type == earlier.Type && episode.By == earlier.By &&
 		episode.User == earlier.User && slices.EqualFunc(episode.Fields, earlier.Fields, alike)
 }
 
@@ -165,7 +177,7 @@ func capFields(episode *v1alpha1.Episode) {
 // Summary names what changed, in one line and without values.
 func Summary(episode v1alpha1.Episode) string {
 	if len(episode.Fields) == 0 {
-		if isBareHold(episode) {
+		if IsBareHold(episode) {
 			return "(nothing)"
 		}
 		return "(" + strings.ToLower(string(episode.Type)) + ")"

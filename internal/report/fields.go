@@ -33,7 +33,7 @@ func Fields(key object.Key, changes []apply.Change, secrets Secrets) []v1alpha1.
 		} else if change.Live == nil {
 			field.Change = v1alpha1.FieldRemoved
 		}
-		if field.Redacted = key.Group == "" && key.Kind == "Secret"; !field.Redacted {
+		if field.Redacted = key.IsSecret(); !field.Redacted {
 			setValues(&field, change, secrets)
 		}
 		fields[i] = field

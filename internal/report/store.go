@@ -86,7 +86,7 @@ func (s *Store) keepMerging(ctx context.Context) {
 		s.mu.Unlock()
 		for _, next := range batch {
 			time.Sleep(time.Until(next.at.Add(mergeDelay)))
-			s.merge(ctx, next)
+			s.merge(next)
 		}
 		if len(batch) == 0 && ctx.Err() != nil {
 			return
@@ -100,12 +100,12 @@ func (s *Store) keepMerging(ctx context.Context) {
 	}
 }
 
-func (s *Store) merge(ctx context.Context, o observation) {
+func (s *Store) merge(o observation) {
 	findings := slices.Clone(o.findings)
 	for i, finding := range findings {
 		episode := &findings[i].Episode
 		if deleted := episode.Type == v1alpha1.DriftDeleted; deleted || finding.Witnessed {
-			user, manager := s.config.Users.Who(ctx, attribution.Query{Key: o.key, UID: finding.UID, From: finding.From, Deleted: deleted, Manager: episode.By})
+			user, manager := s.config.Users.Who(attribution.Query{Key: o.key, UID: finding.UID, From: finding.From, Deleted: deleted, Manager: episode.By})
 			episode.User, episode.By = user, cmp.Or(episode.By, manager)
 		}
 	}
@@ -161,7 +161,7 @@ func (s *Store) expire() {
 	defer s.mu.Unlock()
 	for b := range s.books {
 		for _, p := range b.pages {
-			if !p.isOpen() && time.Since(p.lastActive()) > s.config.MaxAge {
+			if !p.isOpen() && !p.activeSince(time.Now().Add(-s.config.MaxAge)) {
 				b.tearOut(p)
 			}
 		}

@@ -155,7 +155,7 @@ func (p *page) announce(ctx context.Context, episode v1alpha1.Episode) error {
 func sentence(key object.Key, episode v1alpha1.Episode) string {
 	what := "was " + strings.ToLower(string(episode.Type))
 	switch {
-	case isBareHold(episode):
+	case IsBareHold(episode):
 		what = "has not drifted"
 	case len(episode.Fields) > 0:
 		what = "had " + Summary(episode) + " changed"

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/syncd-dev/syncd/internal/kube"
 	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
 	"github.com/syncd-dev/syncd/pkg/object"
 )
@@ -78,13 +79,13 @@ func (a Adviser) toUndo(e Entry, sync *v1alpha1.Sync) []Step {
 func (a Adviser) ForSync(sync *v1alpha1.Sync) []Step {
 	var steps []Step
 	if sync.Status.Prune.WaitingCount > 0 {
-		steps = append(steps, Step{"Review the deletions", a.OnSync("approve", ID(sync))})
+		steps = append(steps, Step{"Review the deletions", a.OnSync("approve", kube.SyncID(sync))})
 	}
 	if sync.Status.Drift.Open > 0 {
 		steps = append(steps, Step{"See the drift", a.command(append([]string{"drift", "--open", "--sync", sync.Name}, namespaceFlag(sync.Namespace)...))})
 	}
 	if sync.Spec.Suspend {
-		steps = append(steps, Step{"End the suspension", a.OnSync("resume", ID(sync))})
+		steps = append(steps, Step{"End the suspension", a.OnSync("resume", kube.SyncID(sync))})
 	}
 	return steps
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/syncd-dev/syncd/internal/kube"
 	"github.com/syncd-dev/syncd/internal/view"
 	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
 )
@@ -14,7 +15,7 @@ func (s Snapshot) Gaps() []string {
 	var gaps []string
 	for _, sync := range s.Syncs {
 		for _, gap := range SyncGaps(sync) {
-			gaps = append(gaps, s.Name(ID(sync))+": "+gap)
+			gaps = append(gaps, s.Name(kube.SyncID(sync))+": "+gap)
 		}
 	}
 	cutEpisodes, cutFields := map[string]int{}, 0

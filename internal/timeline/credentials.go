@@ -60,8 +60,8 @@ func credentialsOf(url string) string {
 	return user
 }
 
-// withoutCredentials covers the drift of a Sync that is itself declared in Git.
-func (e Entry) withoutCredentials() Entry {
+// WithoutCredentials covers the drift of a Sync that is itself declared in Git.
+func (e Entry) WithoutCredentials() Entry {
 	e.Message = MaskURLs(e.Message)
 	if e.Object.Group != v1alpha1.GroupVersion.Group {
 		return e

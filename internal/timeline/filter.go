@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/syncd-dev/syncd/internal/kube"
 	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
 )
 
@@ -53,7 +54,7 @@ type Filter struct {
 func (s Snapshot) Select(f Filter) Snapshot {
 	var chosen Snapshot
 	for _, sync := range s.Syncs {
-		if f.choosesSync(ID(sync)) {
+		if f.choosesSync(kube.SyncID(sync)) {
 			chosen.Syncs = append(chosen.Syncs, sync)
 		}
 	}

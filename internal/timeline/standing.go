@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/syncd-dev/syncd/internal/view"
 	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
 	"github.com/syncd-dev/syncd/pkg/object"
 )
@@ -72,7 +73,7 @@ func WaitingKinds(prune v1alpha1.PruneStatus) string {
 
 // Revisions says which commit a Sync has applied, and which it tried if that is another.
 func Revisions(sync *v1alpha1.Sync) string {
-	tried, applied := ShortRevision(sync.Status.Revision), ShortRevision(sync.Status.AppliedRevision)
+	tried, applied := view.ShortRevision(sync.Status.Revision), view.ShortRevision(sync.Status.AppliedRevision)
 	switch {
 	case tried == "" && applied == "":
 		return "none yet"

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
+	"github.com/syncd-dev/syncd/internal/kube"
+	"github.com/syncd-dev/syncd/internal/report"
 	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
 	"github.com/syncd-dev/syncd/pkg/object"
 )
@@ -40,11 +40,11 @@ func New(syncs []*v1alpha1.Sync, reports []*v1alpha1.DriftReport) Snapshot {
 	for _, sync := range syncs {
 		s.Syncs = append(s.Syncs, WithoutCredentials(sync))
 	}
-	slices.SortFunc(s.Syncs, func(a, b *v1alpha1.Sync) int { return cmp.Compare(ID(a), ID(b)) })
-	for _, report := range reports {
-		for _, episode := range report.Episodes {
-			entry := Entry{episode, report.Namespace + "/" + report.Sync, object.Key(report.Object), report.DroppedEpisodes}
-			s.Entries = append(s.Entries, entry.withoutCredentials())
+	slices.SortFunc(s.Syncs, func(a, b *v1alpha1.Sync) int { return cmp.Compare(kube.SyncID(a), kube.SyncID(b)) })
+	for _, stored := range reports {
+		for _, episode := range stored.Episodes {
+			entry := Entry{episode, stored.Namespace + "/" + stored.Sync, object.Key(stored.Object), stored.DroppedEpisodes}
+			s.Entries = append(s.Entries, entry.WithoutCredentials())
 		}
 	}
 	slices.SortStableFunc(s.Entries, func(a, b Entry) int {
@@ -56,37 +56,24 @@ func New(syncs []*v1alpha1.Sync, reports []*v1alpha1.DriftReport) Snapshot {
 	return s
 }
 
-// ID names a Sync as "namespace/name".
-func ID(sync *v1alpha1.Sync) string { return sync.Namespace + "/" + sync.Name }
-
 // Sync returns the Sync with an ID, or nil.
 func (s Snapshot) Sync(id string) *v1alpha1.Sync {
-	if i := slices.IndexFunc(s.Syncs, func(sync *v1alpha1.Sync) bool { return ID(sync) == id }); i >= 0 {
+	if i := slices.IndexFunc(s.Syncs, func(sync *v1alpha1.Sync) bool { return kube.SyncID(sync) == id }); i >= 0 {
 		return s.Syncs[i]
 	}
 	return nil
 }
 
-// OnlyHeld reports whether the entry is a hold on an object that has not drifted.
-func (e Entry) OnlyHeld() bool { return e.State == v1alpha1.StateHeld && e.nothingChanged() }
+// onlyHeld reports whether the entry is a hold on an object that has not drifted.
+func (e Entry) onlyHeld() bool { return e.State == v1alpha1.StateHeld && e.nothingChanged() }
 
-func (e Entry) nothingChanged() bool {
-	return e.Type == v1alpha1.DriftModified && len(e.Fields)+e.DroppedFields == 0
-}
-
-// Differs reports whether the object still differs from Git in the way that the entry describes.
-func (e Entry) Differs() bool { return !e.State.Closed() && !e.OnlyHeld() }
+func (e Entry) nothingChanged() bool { return report.IsBareHold(e.Episode) }
 
 // LastActive is when the entry last happened or ended.
-func (e Entry) LastActive() time.Time {
-	last := e.At.Time
-	for _, end := range []*metav1.MicroTime{e.RepairedAt, e.ResolvedAt} {
-		if end != nil && end.After(last) {
-			last = end.Time
-		}
-	}
-	return last
-}
+func (e Entry) LastActive() time.Time { return report.LastActive(e.Episode) }
+
+// Differs reports whether the object still differs from Git in the way that the entry describes.
+func (e Entry) Differs() bool { return !e.State.Closed() && !e.onlyHeld() }
 
 // OpenFirst returns the entries that are not over, and then the others, each in the given order.
 func OpenFirst(entries []Entry) []Entry {

@@ -12,7 +12,6 @@ import (
 const (
 	namedFields = 4
 	shortValue  = 48
-	shortHash   = 7
 )
 
 // Who names the user and the tool, as far as they are known.
@@ -180,7 +179,7 @@ func (e Entry) Source() string {
 		text = "generated from " + text
 	}
 	if e.Revision != "" {
-		text += " at " + ShortRevision(e.Revision)
+		text += " at " + view.ShortRevision(e.Revision)
 	}
 	return strings.TrimSpace(text)
 }
@@ -196,9 +195,6 @@ func (e Entry) Caveats() []string {
 	}
 	return caveats
 }
-
-// ShortRevision shortens a commit's hash as Git does.
-func ShortRevision(revision string) string { return revision[:min(len(revision), shortHash)] }
 
 // Happened completes a sentence that starts with the object.
 func (e Entry) Happened() string {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/syncd-dev/syncd/internal/kube"
 	"github.com/syncd-dev/syncd/internal/timeline"
 	"github.com/syncd-dev/syncd/internal/view"
 	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
@@ -129,7 +130,7 @@ func (p *page) link(pairs ...string) string {
 
 func (p *page) addSyncs(snapshot timeline.Snapshot) {
 	for _, sync := range snapshot.Syncs {
-		id := timeline.ID(sync)
+		id := kube.SyncID(sync)
 		row := syncRow{Sync: sync, Standing: timeline.StandingOf(sync), Label: snapshot.Name(id), Chosen: p.Query.Get("sync") == id}
 		if row.Chosen {
 			id = ""

@@ -53,3 +53,6 @@ func Cut(text string, length int) string {
 	}
 	return text
 }
+
+// ShortRevision shortens a commit's hash as Git does.
+func ShortRevision(revision string) string { return revision[:min(len(revision), 7)] }

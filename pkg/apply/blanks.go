@@ -34,7 +34,7 @@ func (p *Plan) filledIn() []object.Path {
 		return blanks
 	}
 	for _, leaf := range leavesOf(p.writers(), byController) {
-		fillable := p.manifest.isSecret() || slices.Contains([]string{"caBundle", "volumeName"}, leaf[len(leaf)-1].Field)
+		fillable := p.manifest.Key.IsSecret() || slices.Contains([]string{"caBundle", "volumeName"}, leaf[len(leaf)-1].Field)
 		if leaf[0].Field == "status" || fillable && p.lastDeclared(leaf) == "" && !p.isSkeleton(leaf) {
 			blanks = append(blanks, leaf)
 		}
@@ -51,7 +51,7 @@ func (p *Plan) lastDeclared(path object.Path) any {
 
 // isSkeleton reports whether a blank comes from a Secret's last-applied, where every value is one.
 func (p *Plan) isSkeleton(path object.Path) bool {
-	return p.manifest.isSecret() && path.Get(p.desired) == nil
+	return p.manifest.Key.IsSecret() && path.Get(p.desired) == nil
 }
 
 func isPlaceholder(caBundle any) bool {

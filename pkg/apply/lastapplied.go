@@ -18,7 +18,7 @@ func (m Manifest) withLastApplied(content, recorded map[string]any, whole string
 		text, _ := value.(string)
 		room -= len(key) + len(text)
 	}
-	if !m.isSecret() && len(whole) <= room {
+	if !m.Key.IsSecret() && len(whole) <= room {
 		return lastAppliedPath.With(content, whole)
 	}
 	if outline := encodeLine(m.skeleton(recorded)); len(outline) <= room {

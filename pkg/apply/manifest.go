@@ -2,6 +2,7 @@ package apply
 
 import (
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"strconv"
 
@@ -33,8 +34,6 @@ var serverFields = []string{
 	"selfLink", "managedFields",
 }
 
-func (m Manifest) isSecret() bool { return m.Key.Group == "" && m.Key.Kind == "Secret" }
-
 // decode returns the manifest as kubectl would record it: in its namespace, and with annotations even if empty.
 func (m Manifest) decode() (map[string]any, error) {
 	content, err := object.Decode(m.JSON)
@@ -43,7 +42,7 @@ func (m Manifest) decode() (map[string]any, error) {
 	}
 	metadata, _ := content["metadata"].(map[string]any)
 	if metadata == nil {
-		return nil, fmt.Errorf("the manifest has no metadata")
+		return nil, errors.New("the manifest has no metadata")
 	}
 	metadata["name"] = m.Key.Name
 	if metadata["namespace"] = m.Key.Namespace; m.Key.Namespace == "" {
@@ -72,7 +71,7 @@ func (m Manifest) declared(recorded map[string]any) map[string]any {
 			delete(metadata, name)
 		}
 	}
-	if plain, ok := content["stringData"].(map[string]any); ok && m.isSecret() {
+	if plain, ok := content["stringData"].(map[string]any); ok && m.Key.IsSecret() {
 		delete(content, "stringData")
 		for key, value := range plain {
 			content = object.Fields("data", key).With(content, base64.StdEncoding.EncodeToString(fmt.Append(nil, value)))

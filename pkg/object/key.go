@@ -21,6 +21,9 @@ type Key struct {
 // GroupKind returns the key's kind.
 func (k Key) GroupKind() schema.GroupKind { return schema.GroupKind{Group: k.Group, Kind: k.Kind} }
 
+// IsSecret reports whether the object's values must never be shown.
+func (k Key) IsSecret() bool { return k.Group == "" && k.Kind == "Secret" }
+
 // String is the form for people, such as "Deployment shop/web".
 func (k Key) String() string {
 	if k.Namespace == "" {
