@@ -13,8 +13,12 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 )
 
-// keptCommits is how many recently used commits outlive a compaction without being held.
-const keptCommits = 64
+const (
+	// keptCommits is how many recently used commits outlive a compaction without being held.
+	keptCommits = 64
+	// leastGrowth keeps a tiny log from being compacted at every commit.
+	leastGrowth = 32 << 10
+)
 
 // slack is the room for older commits that even the smallest repository gets.
 func (s *store) slack() int64 { return min(16<<20, s.limit/4) }
@@ -23,7 +27,7 @@ func (s *store) compactSoon() { s.cluttered = true }
 
 // compactIfGrown moves what is worth keeping to a new log. If that fails, the old one stays in use.
 func (s *store) compactIfGrown() {
-	if !s.isOpen() || !s.cluttered && s.size <= s.compacted+s.compacted/2+s.slack() || time.Since(s.compactFailed) < time.Minute {
+	if !s.isOpen() || !s.cluttered && s.size <= s.compacted+max(s.compacted/2, leastGrowth) || time.Since(s.compactFailed) < time.Minute {
 		return
 	}
 	s.history.mu.Lock()

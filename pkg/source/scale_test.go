@@ -85,6 +85,20 @@ func TestE10_ManyCommitsTransferOneFileEachAndStayBounded(t *testing.T) {
 	}
 }
 
+func TestE10_ASmallRepositoryStopsGrowingOnceItHoldsItsRecentCommits(t *testing.T) {
+	const size = 4 << 10
+	repo := gittest.New(t)
+	options, req := Options{Dir: t.TempDir()}, Request{URL: repo.URL}
+	c := newCache(t, options)
+	for i := range 3 * keptCommits {
+		wantRevision(t, c, req, repo.Commit(tree{"a": noise(i, size)}))
+		runtime.GC()
+		if saved := must(os.Stat(savedCopies(options.Dir)[0])).Size(); saved > 2*keptCommits*size {
+			t.Fatalf("after %d commits it takes %d bytes", i+1, saved)
+		}
+	}
+}
+
 func TestE10_AKilledFetchOverSSHLeavesNothingBehind(t *testing.T) {
 	repo := gittest.New(t)
 	host, req := startSSH(t, repo)

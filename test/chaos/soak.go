@@ -4,8 +4,12 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/syncd-dev/syncd/test/internal/rig"
@@ -40,11 +44,23 @@ func (r *replica) gauges() []*gauge {
 		{name: "resident MiB", slack: 5, read: func() (float64, error) { return r.agent.Load().Resident(), nil }},
 		{name: "goroutines", slack: 5, read: metric("go_goroutines")},
 		{name: "watches", read: metric("syncd_watches")},
-		{name: "cache MiB", slack: 1, read: func() (size float64, _ error) {
-			eachFile(r.config.Cache, func(_ string, info fs.FileInfo) { size += float64(info.Size()) / rig.MiB })
-			return size, nil
-		}},
+		{name: "cache KiB", read: func() (float64, error) { return float64(r.cacheBytes()) / 1024, nil }},
 	}
+}
+
+// cacheBytes also counts the files of the cache folder that have lost their names but are still open.
+func (r *replica) cacheBytes() (size int64) {
+	eachFile(r.config.Cache, func(_ string, info fs.FileInfo) { size += info.Size() })
+	for _, pid := range r.agent.Load().Family() {
+		open, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", pid))
+		for _, link := range open {
+			name, _ := os.Readlink(link)
+			if info, err := os.Stat(link); err == nil && strings.HasPrefix(name, r.config.Cache+"/") && strings.HasSuffix(name, " (deleted)") {
+				size += info.Size()
+			}
+		}
+	}
+	return size
 }
 
 // watchGrowth samples the agent until the function that it returns gives the verdict.
