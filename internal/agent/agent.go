@@ -103,7 +103,7 @@ func newAgent(config Config) (*agent, error) {
 	config.Source.Dir, config.Reports.Log = filepath.Join(config.CacheDir, "git"), config.Log
 	a := &agent{
 		Config: config, metrics: metrics.New(), notifier: notify.New(notify.Options{Log: config.Log}),
-		renderer: render.New(render.Config{Limits: config.Render, CacheDir: filepath.Join(config.CacheDir, "charts")}),
+		renderer: render.New(render.Config{Limits: config.Render, CacheDir: config.CacheDir}),
 	}
 	var err error
 	if a.sources, err = source.NewCache(config.Source); err != nil {

@@ -50,7 +50,7 @@ func (f *limitFlags) renderLimits() render.Limits {
 
 // loader returns a Loader with no cluster. Only one that may fetch touches the Git cache.
 func (f *limitFlags) loader(fetches bool) (*load.Loader, error) {
-	loader := &load.Loader{AllowLocal: true, Renderer: render.New(render.Config{Limits: f.renderLimits(), CacheDir: filepath.Join(f.cache(), "charts")})}
+	loader := &load.Loader{AllowLocal: true, Renderer: render.New(render.Config{Limits: f.renderLimits(), CacheDir: f.cache()})}
 	var err error
 	if options := f.source; fetches {
 		options.Dir = filepath.Join(f.cache(), "git")

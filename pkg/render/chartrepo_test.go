@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -93,6 +94,25 @@ func TestE12_DependenciesComeFromARepository(t *testing.T) {
 		mustFailIn(t, renderer, repo, withLogin(url, "wrong-password"), "401")
 		allowed.AllowHost = func(string) bool { return false }
 		mustFailIn(t, renderer, repo, allowed, "127.0.0.1 is not allowed")
+	})
+	t.Run("fetched again when its cached copy is damaged", func(t *testing.T) {
+		cache := t.TempDir()
+		renderer, repo := render.New(render.Config{CacheDir: cache}), dependsOn(open, "1.0.0")
+		for _, damage := range []func([]byte) []byte{
+			func(data []byte) []byte { return data[:len(data)/2] },
+			func(data []byte) []byte { data[len(data)/2] ^= 0xff; return data },
+			func([]byte) []byte { return nil },
+			slices.Clone[[]byte],
+		} {
+			result, err := renderer.Render(t.Context(), repo.snapshot(), render.Options{}, nil)
+			check(t, err)
+			equal(t, data(t, result, "db")["version"], "1.0.0")
+			copies, _ := filepath.Glob(filepath.Join(cache, "charts", "*"))
+			equal(t, len(copies), 1)
+			content, err := os.ReadFile(copies[0])
+			check(t, err)
+			check(t, os.WriteFile(copies[0], damage(content), 0o600))
+		}
 	})
 	t.Run("a redirect gets no credential, and obeys the host rule", func(t *testing.T) {
 		mirror := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

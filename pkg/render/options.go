@@ -8,7 +8,7 @@ import (
 // Config holds the settings that all renders of a process share.
 type Config struct {
 	Limits Limits
-	// CacheDir keeps downloaded charts. When it is empty, every build downloads its own.
+	// CacheDir keeps downloaded charts, in a folder named charts. When it is empty, every build downloads its own.
 	CacheDir string
 }
 

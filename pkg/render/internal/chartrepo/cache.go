@@ -2,6 +2,7 @@ package chartrepo
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -13,7 +14,7 @@ import (
 const maxCacheSize = 256 << 20
 
 // A cache holds the versions of one chart, as one set of credentials got them. It only saves
-// downloads, so its faults are ignored.
+// downloads, so its faults are ignored. A file is an archive after its SHA-256.
 type cache struct{ dir, key string }
 
 func (c Client) cache(repo, name string) cache {
@@ -24,16 +25,20 @@ func (c Client) cache(repo, name string) cache {
 }
 
 func (c cache) path(version string) string {
-	return filepath.Join(c.dir, fmt.Sprintf("%x.tgz", sha256.Sum256([]byte(c.key+version))))
+	return filepath.Join(c.dir, fmt.Sprintf("%x", sha256.Sum256([]byte(c.key+version))))
 }
 
 func (c cache) get(version string) ([]byte, bool) {
 	if c.dir == "" {
 		return nil, false
 	}
-	archive, err := os.ReadFile(c.path(version))
+	content, err := os.ReadFile(c.path(version))
+	if err != nil || len(content) < sha256.Size {
+		return nil, false
+	}
 	_ = os.Chtimes(c.path(version), time.Time{}, time.Now())
-	return archive, err == nil
+	archive := content[sha256.Size:]
+	return archive, sha256.Sum256(archive) == [sha256.Size]byte(content)
 }
 
 func (c cache) put(version string, archive []byte) {
@@ -45,8 +50,8 @@ func (c cache) put(version string, archive []byte) {
 		return
 	}
 	defer func() { _ = os.Remove(file.Name()) }()
-	_, writeErr := file.Write(archive)
-	if syncErr, closeErr := file.Sync(), file.Close(); writeErr == nil && syncErr == nil && closeErr == nil {
+	sum := sha256.Sum256(archive)
+	if _, err := file.Write(append(sum[:], archive...)); errors.Join(err, file.Close()) == nil {
 		_ = os.Rename(file.Name(), c.path(version))
 	}
 	c.trim(maxCacheSize)

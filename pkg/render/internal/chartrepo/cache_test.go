@@ -1,6 +1,7 @@
 package chartrepo
 
 import (
+	"crypto/sha256"
 	"os"
 	"testing"
 	"time"
@@ -15,7 +16,7 @@ func TestTheCacheDropsWhatWasUsedLongestAgo(t *testing.T) {
 		}
 	}
 	c.get("1.0.0")
-	c.trim(10)
+	c.trim(2 * (sha256.Size + 5))
 	for version, want := range map[string]bool{"1.0.0": true, "2.0.0": false, "3.0.0": true} {
 		if _, kept := c.get(version); kept != want {
 			t.Errorf("%s: kept is %t", version, kept)
