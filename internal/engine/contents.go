@@ -84,7 +84,7 @@ func (e *Engine) contentsOf(container *live) (contents, error) {
 	}
 	inside := func(key object.Key) bool {
 		if isCRD(container.Key) {
-			return key.Group == kinds[0].Resource.Group && key.Kind == kinds[0].Kind
+			return len(kinds) > 0 && key.Group == kinds[0].Resource.Group && key.Kind == kinds[0].Kind
 		}
 		return key.Namespace == namespace
 	}
@@ -101,7 +101,7 @@ func (e *Engine) kindsIn(container *live) (kinds []kube.Kind, namespace string, 
 		data, _ := json.Marshal(container.Content()) // it was decoded from JSON
 		err = json.Unmarshal(data, &crd)
 		kinds = crd.kinds()
-		return kinds[:min(len(kinds), 1)], "", false, err
+		return kinds[:min(len(kinds), 1)], "", len(kinds) == 0, err // objects stay stored while no version is served
 	}
 	catalog, err := e.hub.Discovery.Catalog(e.ctx, time.Now().Add(-time.Second))
 	if err != nil {

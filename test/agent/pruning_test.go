@@ -230,6 +230,15 @@ func TestC6_WhatHoldsDataWaitsAndSaysWhatWouldGo(t *testing.T) {
 	}
 }
 
+func TestC6_ACRDThatIsNotServedIsNotCalledEmpty(t *testing.T) {
+	w := newWorld(t)
+	w.run(files{"canary.yaml": canaryFile, "crd.yaml": widgetCRD("")})
+	w.create("widget", "test", widget("name: precious", ""))
+	w.push(files{"crd.yaml": strings.Replace(widgetCRD(""), "served: true", "served: false", 1)})
+	w.push(nil, "crd.yaml")
+	w.contains("the reason", w.waiting("app", 1), "cannot be listed")
+}
+
 func TestC6_AContainerOfDeclaredOrKeptObjectsIsRefused(t *testing.T) {
 	w := newWorld(t)
 	w.run(files{"canary.yaml": canaryFile, "ns.yaml": manifest("v1", "Namespace", "name: NS-data", ""), "crd.yaml": widgetCRD(""),
