@@ -2,36 +2,41 @@ package agent
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/client-go/util/retry"
 
 	"github.com/syncd-dev/syncd/internal/kube"
 	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
+	"github.com/syncd-dev/syncd/pkg/object"
 )
 
-// bootstrap creates the Sync of `run --repo`. Of an existing one it changes only the URL, ref and path.
+// bootstrap creates the Sync of `run --repo`. Of an existing one it changes only the URL, ref and path, by a patch,
+// which spares the fields of a newer version.
 func bootstrap(ctx context.Context, cluster *kube.Cluster, wanted *v1alpha1.Sync) error {
-	syncs := kube.Syncs(cluster.Dynamic, wanted.Namespace)
-	raced := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
-	err := retry.OnError(retry.DefaultRetry, raced, func() error {
-		existing, err := syncs.Get(ctx, wanted.Name)
-		if apierrors.IsNotFound(err) {
-			_, err = syncs.Create(ctx, wanted)
-		}
-		if existing == nil {
-			return err
-		}
-		from, to := &existing.Spec.Source, wanted.Spec.Source
-		if from.URL != to.URL || from.Ref != to.Ref || from.Path != to.Path {
-			from.URL, from.Ref, from.Path = to.URL, to.Ref, to.Path
-			_, err = syncs.Update(ctx, existing)
-		}
-		return err
-	})
-	if err != nil {
+	syncs, to := kube.Syncs(cluster.Dynamic, wanted.Namespace), wanted.Spec.Source
+	existing, err := syncs.Get(ctx, wanted.Name)
+	switch {
+	case apierrors.IsNotFound(err):
+		_, err = syncs.Create(ctx, wanted)
+	case err == nil && (existing.Spec.Source.URL != to.URL || existing.Spec.Source.Ref != to.Ref || existing.Spec.Source.Path != to.Path):
+		_, err = syncs.Patch(ctx, wanted.Name, object.FieldManager, sourcePatch(to))
+	}
+	if err != nil && !apierrors.IsAlreadyExists(err) { // another replica was first
 		return fmt.Errorf("writing Sync %s for --repo: %w", wanted.Name, err)
 	}
 	return nil
+}
+
+func sourcePatch(to v1alpha1.Source) []byte {
+	source := map[string]*string{"url": &to.URL, "ref": nil, "path": nil}
+	if to.Ref != "" {
+		source["ref"], source["semver"] = &to.Ref, nil
+	}
+	if to.Path != "" {
+		source["path"] = &to.Path
+	}
+	patch, _ := json.Marshal(map[string]any{"spec": map[string]any{"source": source}}) // strings always encode
+	return patch
 }

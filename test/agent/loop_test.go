@@ -231,14 +231,24 @@ func TestTheCommandLineSyncsDiffsAndHandsOnItsInventory(t *testing.T) {
 	}
 }
 
-func TestRunWithARepoCreatesItsSync(t *testing.T) {
+func TestRunWithARepoCreatesItsSyncOrPointsItElsewhere(t *testing.T) {
 	w := newWorld(t)
-	w.commit(files{"c.yaml": configMap("name: c, namespace: NS", "")})
-	w.start(func(config *agent.Config) {
-		config.Bootstrap = &v1alpha1.Sync{
-			ObjectMeta: metav1.ObjectMeta{Namespace: w.agentNS, Name: "app"}, Spec: v1alpha1.SyncSpec{Source: v1alpha1.Source{URL: w.repo.URL}},
+	w.commit(files{"a/c.yaml": configMap("name: a, namespace: NS", ""), "b/c.yaml": configMap("name: b, namespace: NS", "")})
+	following := func(ref, path string) func(*agent.Config) {
+		return func(config *agent.Config) {
+			config.Bootstrap = &v1alpha1.Sync{
+				ObjectMeta: metav1.ObjectMeta{Namespace: w.agentNS, Name: "app"},
+				Spec:       v1alpha1.SyncSpec{Source: v1alpha1.Source{URL: w.repo.URL, Ref: ref, Path: path}},
+			}
 		}
-	})
-	w.appears("cm/c")
+	}
+	w.start(following("", "a"))
+	w.appears("cm/a")
 	w.kubectl("wait", "-n", w.agentNS, "sync/app", "--for=condition=Ready", "--timeout=100s")
+
+	w.stop()
+	w.patch("sync/NS-syncd/app", "test", "{spec: {source: {semver: 1.x, interval: 1h}}}")
+	w.start(following("main", "b"))
+	w.appears("cm/b")
+	w.is("sync/NS-syncd/app", "spec.source", fmt.Sprintf(`{"interval":"1h","path":"b","ref":"main","url":%q}`, w.repo.URL))
 }
