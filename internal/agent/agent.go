@@ -124,6 +124,8 @@ func shardSelector(shard, shards int) string {
 	return fmt.Sprintf("%s in (%s)", object.ManagedLabel, strings.Join(buckets, ","))
 }
 
+func (a *agent) leaseName() string { return "syncd-shard-" + strconv.Itoa(a.Shard) }
+
 // syncNamespaces returns where Syncs are served; "" is everywhere.
 func (a *agent) syncNamespaces() []string {
 	if slices.Contains(a.TenantNamespaces, "*") {
@@ -168,7 +170,7 @@ func (a *agent) work(ctx context.Context) error {
 		return a.lead(ctx, a.cluster)
 	}
 	a.ready.Store(true)
-	election := leader.Config{REST: a.REST, Namespace: a.Hub.Namespace, Name: "syncd-shard-" + strconv.Itoa(a.Shard), Log: a.Log}
+	election := leader.Config{REST: a.REST, Namespace: a.Hub.Namespace, Name: a.leaseName(), Log: a.Log}
 	for {
 		err := leader.Run(ctx, election, func(ctx context.Context, lease *leader.Lease) error {
 			config := rest.CopyConfig(a.REST)

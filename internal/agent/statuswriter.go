@@ -110,6 +110,9 @@ func (s *session) status(sync *v1alpha1.Sync, overdue bool) (v1alpha1.SyncStatus
 	if status.Drift.Dropped = sync.Status.Drift.Dropped; s.book.Load() != nil {
 		status.Drift.Dropped = s.book.Load().Dropped()
 	}
+	if c := s.controller; c.LeaderElect {
+		status.Lease = c.Hub.Namespace + "/" + c.leaseName()
+	}
 	return status, known
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/syncd-dev/syncd/internal/kube"
 	"github.com/syncd-dev/syncd/internal/timeline"
 	"github.com/syncd-dev/syncd/internal/view"
+	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
 )
 
 type driftOptions struct {
@@ -83,43 +84,41 @@ func (o *driftOptions) check() error {
 	return nil
 }
 
-// driftAnswer is what the command found.
-type driftAnswer struct {
-	timeline.Snapshot
-	// shown is the part of Entries within the limit.
-	shown []timeline.Entry
-	// leftOut counts the episodes that the filters dropped.
-	leftOut int
-	gaps    []string
-}
-
 func (o *driftOptions) run(ctx context.Context, s *session, args []string) error {
 	namespace := s.scope(o.allNamespaces)
 	if before, _, found := strings.Cut(o.filter.Sync, "/"); found {
 		namespace = before
 	}
-	all, gaps, err := o.read(ctx, s, namespace)
+	all, gaps, err := o.readSettled(ctx, s, namespace)
 	if err != nil {
 		return err
 	}
 	if err := o.chooseObject(s, args, all); err != nil {
 		return err
 	}
-	answer := driftAnswer{Snapshot: all.Select(o.filter)}
-	answer.leftOut = len(all.Entries) - len(answer.Entries)
-	answer.gaps = append(gaps, answer.Gaps()...)
-	answer.shown = withinLimit(answer.Entries, o.limitFor(s))
 	if o.watch {
 		return o.printAsItHappens(ctx, s, namespace)
 	}
-	if err := o.print(s, answer); err != nil {
+	answer := newDriftAnswer(all, o.filter, o.limitFor(s), gaps)
+	if err := o.print(s, answer); err != nil || !o.exitCode {
 		return err
 	}
-	unreported := answer.MayHideDrift() && len(args) == 0 && answer.leftOut == 0
-	if o.exitCode && (unreported || slices.ContainsFunc(answer.Entries, timeline.Entry.Differs)) {
-		return errDiffers
+	return answer.check()
+}
+
+// reportLag is how long the command waits for the reports of drift that a Sync's status already counts.
+const reportLag = 2 * time.Second
+
+func (o *driftOptions) readSettled(ctx context.Context, s *session, namespace string) (all timeline.Snapshot, gaps []string, err error) {
+	_, err = s.await(ctx, reportLag, func() (bool, error) {
+		all, gaps, err = o.read(ctx, s, namespace)
+		lags := func(sync *v1alpha1.Sync) bool { return sync.Status.Drift.Dropped == 0 && all.Unreported(sync) > 0 }
+		return o.watch || !slices.ContainsFunc(all.Syncs, lags), err
+	})
+	if !o.watch {
+		all.IdleLeases = timeline.IdleLeases(ctx, s.client, all.Syncs)
 	}
-	return nil
+	return all, gaps, err
 }
 
 // read also returns what it could not learn.
@@ -182,16 +181,6 @@ func (o *driftOptions) limitFor(s *session) int {
 	return 20
 }
 
-// withinLimit prefers the entries that are not over, and keeps the order.
-func withinLimit(entries []timeline.Entry, limit int) []timeline.Entry {
-	if limit == 0 || len(entries) <= limit {
-		return entries
-	}
-	kept := timeline.OpenFirst(entries)[:limit]
-	slices.SortStableFunc(kept, func(a, b timeline.Entry) int { return b.At.Compare(a.At.Time) })
-	return kept
-}
-
 func (o *driftOptions) print(s *session, answer driftAnswer) error {
 	adviser := s.adviser()
 	adviser.OneEpisode = o.filter.Episode != "" || o.format.chosen == "markdown"
@@ -220,10 +209,6 @@ func (o *driftOptions) print(s *session, answer driftAnswer) error {
 	text, err := o.format.encode(records)
 	s.out.write(text)
 	return err
-}
-
-func (a driftAnswer) cutNote() string {
-	return fmt.Sprintf("%d of %d episodes are shown; --limit 0 shows all", len(a.shown), len(a.Entries))
 }
 
 func noteGaps(notes *screen, gaps []string) {

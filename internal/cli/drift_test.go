@@ -85,7 +85,13 @@ func TestDriftTellsWhatWhoWhenWhetherFixedAndWhatNext(t *testing.T) {
 		"syncd drift deployment/web --in shop -o patch --context local | git apply", "syncd hold deployment/web -n shop --for 1h")
 	f.run(0, "drift -o markdown").says("| Open | `ConfigMap shop/settings` |", "## `Deployment shop/web` was modified", "```diff", "+   shop/web:debug\n```")
 	f.run(0, "drift --limit 1").says("settings", "1 of 3 episodes are shown").omits("shop/web")
-	f.run(0, "drift deploy/other").says("No drift matches", "3 episodes")
+	f.run(0, "drift deploy/other").says("No report names other")
+	f.run(0, "drift --by nobody").says("No drift matches", "3 episodes", "1 drifted object")
+	for _, line := range []string{"drift --field image", "drift --field image -o markdown"} {
+		f.run(0, line).says("None of these is open, but the filters leave out 1 drifted object").omits("No open drift")
+	}
+	f.Report(shopSync, settingsRef, timelinetest.Episode(v1alpha1.StateRepaired, 0, timelinetest.Image))
+	f.run(0, "drift --open").says("No open drift; the history has 3 episodes")
 }
 
 func TestDriftFilters(t *testing.T) {

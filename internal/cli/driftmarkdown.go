@@ -18,7 +18,7 @@ func driftMarkdown(answer driftAnswer, adviser timeline.Adviser, now time.Time) 
 	if len(entries) == 0 {
 		text.WriteString(answer.noDrift() + "\n")
 	} else {
-		verdict, _ := answer.Verdict()
+		verdict, _ := answer.verdict()
 		fmt.Fprintf(&text, "**%s.** %s.\n", verdict, answer.Tally())
 	}
 	if len(entries) < len(answer.Entries) {

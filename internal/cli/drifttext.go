@@ -60,7 +60,7 @@ func printDriftTable(out *screen, answer driftAnswer, adviser timeline.Adviser) 
 		rows = append(rows, layout.row(entry, view.Ago(entry.At.Time, out.now)))
 	}
 	out.table(rows)
-	verdict, tone := answer.Verdict()
+	verdict, tone := answer.verdict()
 	out.write("\n" + out.tone(tone)(verdict+".") + " " + view.Text(answer.Tally()) + ".\n")
 	if len(answer.shown) < len(answer.Entries) {
 		out.line("%s.", answer.cutNote())
@@ -72,20 +72,6 @@ func printDriftTable(out *screen, answer driftAnswer, adviser timeline.Adviser) 
 func printNoDrift(out *screen, answer driftAnswer) {
 	out.line("%s", answer.noDrift())
 	out.list("Not covered", answer.gaps)
-}
-
-func (a driftAnswer) noDrift() string {
-	if a.leftOut > 0 {
-		return "No drift matches; the filters leave out " + view.Count(a.leftOut, "episode") + "."
-	}
-	objects := 0
-	for _, sync := range a.Syncs {
-		objects += sync.Status.Objects
-	}
-	if objects == 0 {
-		return "No drift is recorded."
-	}
-	return fmt.Sprintf("No drift is recorded for the %s of %s.", view.Count(objects, "object"), view.Count(len(a.Syncs), "Sync"))
 }
 
 // printEpisodes shows each episode in full, and after an object's episodes what to do about them.

@@ -86,7 +86,7 @@ func (s *session) reportRefresh(sync *v1alpha1.Sync) error {
 	id, synced := kube.SyncID(sync), syncedNow(sync)
 	switch {
 	case synced.Status == metav1.ConditionFalse:
-		printSyncInFull(s.out, sync, s.adviser())
+		printSyncInFull(s.out, timeline.Snapshot{Syncs: []*v1alpha1.Sync{sync}}, s.adviser())
 		return fmt.Errorf("%wthe Sync %s failed: %s", errDiffers, id, synced.Message)
 	case sync.Spec.Suspend:
 		return fmt.Errorf("%wthe Sync %s polled Git, but it is suspended and applies nothing until you run: %s", errDiffers, id, s.adviser().OnSync("resume", id))

@@ -51,17 +51,18 @@ func (o *statusOptions) run(ctx context.Context, s *session, args []string) erro
 		return err
 	}
 	snapshot := timeline.New(syncs, nil)
+	snapshot.IdleLeases = timeline.IdleLeases(ctx, s.client, syncs)
 	switch {
 	case o.format.isData():
-		err = o.printRecords(s.out, snapshot.Syncs, len(args) > 0)
+		err = o.printRecords(s.out, snapshot, len(args) > 0)
 	case len(syncs) == 0:
 		s.out.line("There are %s. The chart's repo.url, or `syncd run --repo URL`, makes one.", noSyncs(s.scope(o.allNamespaces)))
 	case len(syncs) == 1:
-		printSyncInFull(s.out, snapshot.Syncs[0], s.adviser())
+		printSyncInFull(s.out, snapshot, s.adviser())
 	default:
 		printSyncTable(s.out, snapshot, s.adviser())
 	}
-	notReady := func(sync *v1alpha1.Sync) bool { return timeline.StandingOf(sync).Tone != timeline.Good }
+	notReady := func(sync *v1alpha1.Sync) bool { return snapshot.Standing(sync).Tone != timeline.Good }
 	if err == nil && o.exitCode && (len(syncs) == 0 || slices.ContainsFunc(syncs, notReady)) {
 		return errDiffers
 	}
@@ -83,14 +84,14 @@ func (o *statusOptions) read(ctx context.Context, s *session, args []string) ([]
 	return syncs, err
 }
 
-func (o *statusOptions) printRecords(out *screen, syncs []*v1alpha1.Sync, single bool) error {
+func (o *statusOptions) printRecords(out *screen, snapshot timeline.Snapshot, single bool) error {
 	records := []statusRecord{}
-	for _, sync := range syncs {
-		standing := timeline.StandingOf(sync)
+	for _, sync := range snapshot.Syncs {
+		standing := snapshot.Standing(sync)
 		holds, _ := sync.Holds(out.now) // a broken annotation holds nothing
 		records = append(records, statusRecord{
 			kube.SyncID(sync), standing.Word, standing.Message, sync.Spec.Source, sync.Spec.Mode, sync.Spec.Suspend,
-			append([]v1alpha1.Hold{}, holds...), append([]string{}, timeline.SyncGaps(sync)...), sync.Status,
+			append([]v1alpha1.Hold{}, holds...), append([]string{}, snapshot.SyncGaps(sync)...), sync.Status,
 		})
 	}
 	var value any = records

@@ -19,7 +19,7 @@ import (
 func printSyncTable(out *screen, snapshot timeline.Snapshot, adviser timeline.Adviser) {
 	rows := [][]view.Cell{out.Heading("SYNC", "STATE", "MODE", "REVISION", "OBJECTS", "DRIFTED", "MESSAGE")}
 	for _, sync := range snapshot.Syncs {
-		standing := timeline.StandingOf(sync)
+		standing := snapshot.Standing(sync)
 		drifted := view.Cell{Text: strconv.Itoa(sync.Status.Drift.Open)}
 		if sync.Status.Drift.Open > 0 {
 			drifted.Paint = out.Red
@@ -41,8 +41,10 @@ func printSyncTable(out *screen, snapshot timeline.Snapshot, adviser timeline.Ad
 	out.steps(steps)
 }
 
-func printSyncInFull(out *screen, sync *v1alpha1.Sync, adviser timeline.Adviser) {
-	standing, status := timeline.StandingOf(sync), sync.Status
+// printSyncInFull takes a snapshot of one Sync.
+func printSyncInFull(out *screen, snapshot timeline.Snapshot, adviser timeline.Adviser) {
+	sync := snapshot.Syncs[0]
+	standing, status := snapshot.Standing(sync), sync.Status
 	out.write(out.Bold("Sync "+view.Text(kube.SyncID(sync))) + "  " + out.tone(standing.Tone)(standing.Word) + "\n")
 	if !slices.Contains(status.Errors, standing.Message) {
 		out.fact("Message", standing.Message)
@@ -58,7 +60,7 @@ func printSyncInFull(out *screen, sync *v1alpha1.Sync, adviser timeline.Adviser)
 	out.list("Warnings", status.Warnings)
 	out.list("Hooks that are not run", status.HooksNotRun)
 	out.list("Files skipped, because they are not manifests", status.Skipped)
-	out.list("Not covered by the drift report", timeline.SyncGaps(sync))
+	out.list("Not covered by the drift report", snapshot.SyncGaps(sync))
 	out.steps(adviser.ForSync(sync))
 }
 
@@ -79,7 +81,7 @@ func pruneLines(pending []v1alpha1.PendingPrune, total int) []string {
 			lines = append(lines, view.Text(group.Objects[0].String()+": "+group.Reason))
 			continue
 		}
-		text := view.Text(view.Count(len(group.Objects), "object") + ": " + group.Reason)
+		text := view.Text(group.Reason + ":")
 		for _, key := range group.Objects {
 			text += "\n" + view.Text(key.String())
 		}

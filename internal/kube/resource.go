@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -18,7 +19,7 @@ import (
 	"github.com/syncd-dev/syncd/pkg/object"
 )
 
-// Resource is typed access to one of syncd's resources in one namespace, or in all for "".
+// Resource is typed access to one resource in one namespace, or in all for "".
 type Resource[T any] struct {
 	// Dynamic is for the verbs that need no type, such as Watch and Delete.
 	Dynamic dynamic.ResourceInterface
@@ -35,6 +36,12 @@ func Reports(client dynamic.Interface, namespace string) Resource[v1alpha1.Drift
 	return Resource[v1alpha1.DriftReport]{
 		client.Resource(v1alpha1.DriftReports).Namespace(namespace), v1alpha1.GroupVersion.WithKind("DriftReport"),
 	}
+}
+
+// Leases returns the Leases of a namespace.
+func Leases(client dynamic.Interface, namespace string) Resource[coordinationv1.Lease] {
+	version := coordinationv1.SchemeGroupVersion
+	return Resource[coordinationv1.Lease]{client.Resource(version.WithResource("leases")).Namespace(namespace), version.WithKind("Lease")}
 }
 
 // Get reads one object.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+
 	"github.com/syncd-dev/syncd/internal/kube"
 	"github.com/syncd-dev/syncd/internal/view"
 	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
@@ -14,7 +16,7 @@ import (
 func (s Snapshot) Gaps() []string {
 	var gaps []string
 	for _, sync := range s.Syncs {
-		for _, gap := range SyncGaps(sync) {
+		for _, gap := range s.SyncGaps(sync) {
 			gaps = append(gaps, s.Name(kube.SyncID(sync))+": "+gap)
 		}
 	}
@@ -38,11 +40,31 @@ func (s Snapshot) Gaps() []string {
 	return gaps
 }
 
+// Blind says why nothing is known of a Sync's drift now, or returns "".
+func (s Snapshot) Blind(sync *v1alpha1.Sync) string {
+	switch {
+	case s.unserved(sync) != "":
+		return "no agent is running for it"
+	case sync.Status.Objects == 0 && sync.Status.AppliedRevision == "" && !meta.IsStatusConditionTrue(sync.Status.Conditions, v1alpha1.ConditionSynced):
+		return "no commit has been rendered yet"
+	}
+	return ""
+}
+
+// Unreported counts the objects of a Sync that its status knows to differ and that no entry shows. Reports are written
+// a moment after the status, and are cut when there are too many. The snapshot must not have been filtered.
+func (s Snapshot) Unreported(sync *v1alpha1.Sync) int {
+	if sync.Status.Drift.Open == 0 {
+		return 0
+	}
+	return max(0, sync.Status.Drift.Open-s.Select(Filter{Sync: kube.SyncID(sync)}).Differing())
+}
+
 // SyncGaps says what the reports of one Sync do not cover.
-func SyncGaps(sync *v1alpha1.Sync) []string {
+func (s Snapshot) SyncGaps(sync *v1alpha1.Sync) []string {
 	var gaps []string
-	if sync.Status.Objects == 0 && sync.Status.AppliedRevision == "" {
-		gaps = append(gaps, "everything, because no commit has been read yet")
+	if why := s.Blind(sync); why != "" {
+		gaps = append(gaps, "everything, because "+why)
 	}
 	for _, kind := range sync.Status.Drift.Unwatched {
 		gaps = append(gaps, "the watch is down for "+kind)

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"maps"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"k8s.io/client-go/dynamic"
 
@@ -14,6 +16,9 @@ import (
 	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
 	"github.com/syncd-dev/syncd/pkg/drift"
 )
+
+// leaseCheck is the time between looks at the Leases, whose expiry no watch would report.
+const leaseCheck = 3 * time.Second
 
 // Feed keeps a Snapshot current by watching the cluster. It reconnects by itself.
 type Feed struct {
@@ -25,6 +30,7 @@ type Feed struct {
 	version atomic.Int64
 
 	mu     sync.Mutex
+	idle   map[string]bool
 	latest Reading
 }
 
@@ -42,8 +48,24 @@ func Follow(ctx context.Context, client dynamic.Interface, namespace string) *Fe
 	f := &Feed{Changed: make(chan struct{}, 1)}
 	f.syncs, f.reports = mirror(ctx, kube.Syncs(client, namespace), f.changed), mirror(ctx, kube.Reports(client, namespace), f.changed)
 	_, _ = f.syncs.Wait(ctx), f.reports.Wait(ctx) // a failure goes to the reader, through Reading.Err
+	f.checkLeases(ctx, client)
 	f.changed()
+	go func() {
+		for wake.Sleep(ctx, leaseCheck) {
+			f.checkLeases(ctx, client)
+		}
+	}()
 	return f
+}
+
+func (f *Feed) checkLeases(ctx context.Context, client dynamic.Interface) {
+	idle := IdleLeases(ctx, client, f.syncs.All())
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if !maps.Equal(idle, f.idle) {
+		f.idle = idle
+		f.changed()
+	}
 }
 
 func mirror[T any](ctx context.Context, resource kube.Resource[T], changed func()) *drift.Informer[T] {
@@ -63,6 +85,7 @@ func (f *Feed) Read() Reading {
 	defer f.mu.Unlock()
 	if version := int(f.version.Load()); f.latest.Version != version {
 		f.latest = Reading{New(f.syncs.All(), f.reports.All()), version, cmp.Or(f.reports.Err(), f.syncs.Err())}
+		f.latest.IdleLeases = f.idle
 	}
 	return f.latest
 }

@@ -22,17 +22,19 @@ type Standing struct {
 	Message string
 }
 
-// StandingOf reads the conditions of a Sync.
-func StandingOf(sync *v1alpha1.Sync) Standing {
+// Standing reads the conditions of a Sync.
+func (s Snapshot) Standing(sync *v1alpha1.Sync) Standing {
 	synced := meta.FindStatusCondition(sync.Status.Conditions, v1alpha1.ConditionSynced)
 	healthy := meta.FindStatusCondition(sync.Status.Conditions, v1alpha1.ConditionHealthy)
 	switch {
+	case s.unserved(sync) != "":
+		return Standing{"Stale", Bad, s.unserved(sync)}
 	case sync.DeletionTimestamp != nil && synced != nil:
 		return Standing{"Deleting", Waiting, synced.Message}
 	case sync.Spec.Suspend:
 		return Standing{"Suspended", Waiting, "nothing is applied, repaired or pruned; drift is still reported"}
 	case synced == nil:
-		return Standing{"Pending", Waiting, "no agent has reported on it; check that one runs and serves this namespace"}
+		return Standing{"Pending", Waiting, "no agent has reported on it yet; if that lasts, check that one runs (`kubectl get pods -A -l app.kubernetes.io/name=syncd`) and serves this namespace"}
 	case synced.ObservedGeneration < sync.Generation:
 		return Standing{"Pending", Waiting, "the agent has not seen the latest edit of the Sync"}
 	case synced.Status == metav1.ConditionFalse:

@@ -22,6 +22,8 @@ type Snapshot struct {
 	Syncs []*v1alpha1.Sync
 	// Entries are newest first.
 	Entries []Entry
+	// IdleLeases is from the function of that name.
+	IdleLeases map[string]bool
 }
 
 // Entry is an episode with what its report says about it.

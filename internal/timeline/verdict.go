@@ -7,6 +7,7 @@ import (
 
 	"github.com/syncd-dev/syncd/internal/view"
 	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
+	"github.com/syncd-dev/syncd/pkg/object"
 )
 
 // Tally counts the entries by state, as in "3 episodes: 1 open, 2 repaired".
@@ -24,29 +25,37 @@ func (s Snapshot) Tally() string {
 	return view.Count(len(s.Entries), "episode") + ": " + strings.Join(parts, ", ")
 }
 
-// MayHideDrift reports whether a Sync has drift now, and has had to cut reports.
-func (s Snapshot) MayHideDrift() bool {
+// mayHideDrift reports whether a Sync has drift now, and has had to cut reports.
+func (s Snapshot) mayHideDrift() bool {
 	return slices.ContainsFunc(s.Syncs, func(sync *v1alpha1.Sync) bool { return sync.Status.Drift.Dropped > 0 && sync.Status.Drift.Open > 0 })
+}
+
+// Differing counts the objects that an entry shows to differ from Git.
+func (s Snapshot) Differing() int {
+	objects := map[object.Key]bool{}
+	for _, entry := range s.Entries {
+		if entry.Differs() {
+			objects[entry.Object] = true
+		}
+	}
+	return len(objects)
 }
 
 // Verdict answers the first question: does anything differ from Git now?
 func (s Snapshot) Verdict() (string, Tone) {
-	objects := map[string]bool{}
-	for _, entry := range s.Entries {
-		if entry.Differs() {
-			objects[entry.Object.ID()] = true
-		}
-	}
-	verdict := fmt.Sprintf("%d objects differ from Git", len(objects))
+	count := s.Differing()
+	verdict := fmt.Sprintf("%d objects differ from Git", count)
 	switch {
-	case len(objects) == 0 && s.MayHideDrift():
+	case count == 0 && s.mayHideDrift():
 		return "No open drift among the reports that were kept", Waiting
-	case len(objects) == 0:
+	case count == 0 && slices.ContainsFunc(s.Syncs, func(sync *v1alpha1.Sync) bool { return s.Blind(sync) != "" }):
+		return "No open drift is known, but not every Sync is being watched", Waiting
+	case count == 0:
 		return "No open drift", Good
-	case len(objects) == 1:
+	case count == 1:
 		verdict = "1 object differs from Git"
 	}
-	if s.MayHideDrift() {
+	if s.mayHideDrift() {
 		return "At least " + verdict, Bad
 	}
 	return verdict, Bad

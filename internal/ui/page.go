@@ -131,7 +131,7 @@ func (p *page) link(pairs ...string) string {
 func (p *page) addSyncs(snapshot timeline.Snapshot) {
 	for _, sync := range snapshot.Syncs {
 		id := kube.SyncID(sync)
-		row := syncRow{Sync: sync, Standing: timeline.StandingOf(sync), Label: snapshot.Name(id), Chosen: p.Query.Get("sync") == id}
+		row := syncRow{Sync: sync, Standing: snapshot.Standing(sync), Label: snapshot.Name(id), Chosen: p.Query.Get("sync") == id}
 		if row.Chosen {
 			id = ""
 		}

@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
+	"github.com/syncd-dev/syncd/internal/agent"
 	"github.com/syncd-dev/syncd/internal/testenv"
 	"github.com/syncd-dev/syncd/pkg/object"
 )
@@ -84,6 +85,7 @@ func recordStored(w *world) {
 	w.mustSyncd("hold", "cm/c", "-n", "NS", "--for", "876000h", "--reason", "recorded", "--wait")
 	w.patch("cm/c", "kubectl-edit", "{data: {a: held}}")
 	w.episode("c", "Held", `live="held"`)
+	w.restart(func(config *agent.Config) { config.LeaderElect = true })
 	w.openDrift(1)
 	w.stop()
 

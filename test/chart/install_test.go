@@ -86,6 +86,7 @@ func (c cluster) rights(t *testing.T) {
 		{agent("confined"), "get configmaps -n blog", "no"},
 		{agent("confined"), "list namespaces -A", "no"},
 		{"guest", "watch driftreports -n full", "yes"},
+		{"guest", "get leases/syncd-shard-0 -n full", "yes"},
 		{"guest", "patch syncs -n full", "no"},
 		{"guest", "get secrets -n full", "no"},
 	} {

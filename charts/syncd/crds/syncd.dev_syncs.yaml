@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    syncd.dev/schema-revision: "1"
+    syncd.dev/schema-revision: "2"
   name: syncs.syncd.dev
 spec:
   group: syncd.dev
@@ -475,6 +475,11 @@ spec:
               lastRefresh:
                 description: LastRefresh is the value of the refresh annotation that
                   the status answers.
+                type: string
+              lease:
+                description: |-
+                  Lease names, as NAMESPACE/NAME, the Lease that the Sync's agent holds. While nobody renews it, this status and the
+                  reports are out of date. It is empty for an agent that runs without leader election.
                 type: string
               objects:
                 description: Objects counts the declared objects.

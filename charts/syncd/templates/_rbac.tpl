@@ -58,6 +58,10 @@ subjects:
 
 {{- define "syncd.rules.reader" }}
 - {apiGroups: [syncd.dev], resources: [syncs, driftreports], verbs: [get, list, watch]}
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [{{ range until (int .Values.shards) }}syncd-shard-{{ . }}, {{ end }}]
+  verbs: [get]
 {{- end }}
 
 {{- define "syncd.rules.crds" }}

@@ -23,6 +23,9 @@ type SyncStatus struct {
 	LastRefresh string `json:"lastRefresh,omitempty"`
 	// LastGoodPoll is set only while polls fail.
 	LastGoodPoll *metav1.Time `json:"lastGoodPoll,omitempty"`
+	// Lease names, as NAMESPACE/NAME, the Lease that the Sync's agent holds. While nobody renews it, this status and the
+	// reports are out of date. It is empty for an agent that runs without leader election.
+	Lease string `json:"lease,omitempty"`
 	// Objects counts the declared objects.
 	// +optional
 	Objects int `json:"objects"`

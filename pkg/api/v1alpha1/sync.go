@@ -10,7 +10,7 @@ import (
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:categories=syncd
-// +kubebuilder:metadata:annotations="syncd.dev/schema-revision=1"
+// +kubebuilder:metadata:annotations="syncd.dev/schema-revision=2"
 // +kubebuilder:printcolumn:name="Mode",type=string,JSONPath=`.spec.mode`
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Objects",type=integer,JSONPath=`.status.objects`
