@@ -56,8 +56,9 @@ func (p *poller) step() bool {
 	sync, notBefore, stale := p.sync(), p.notBefore, p.stale
 	p.stale, p.cancelPoll = false, cancel
 	p.mu.Unlock()
-	if refresh := sync.Annotations[v1alpha1.RefreshAnnotation]; refresh != p.refresh {
-		p.refresh, stale = refresh, true
+	refreshed := sync.Annotations[v1alpha1.RefreshAnnotation] != p.refresh
+	if refreshed {
+		p.refresh, stale = sync.Annotations[v1alpha1.RefreshAnnotation], true
 		defer p.engine.Load().Retry()
 	}
 	if stale {
@@ -92,6 +93,9 @@ func (p *poller) step() bool {
 	default:
 		if trouble = p.load(ctx, sync, notBefore); ctx.Err() != nil {
 			return true // the spec has changed, and another step follows
+		}
+		if refreshed && p.engine.Load().State().Progress.Attempts > 0 {
+			p.roll(nil) // a failure from before the refresh must not pass for its answer
 		}
 		p.resume(ctx, p.commit)
 		p.roll(p.commit)

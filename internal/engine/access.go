@@ -62,7 +62,7 @@ func (a *access) mayRead(ctx context.Context, kind kube.Kind, key object.Key, si
 		}
 	}
 	return apierrors.NewForbidden(kind.Resource.GroupResource(), key.Name,
-		fmt.Errorf("%s may not read it; grant the account get on %s", a.account, kind.Resource.GroupResource()))
+		fmt.Errorf("%s may not read it; check that the account exists, and grant it get on %s", a.account, kind.Resource.GroupResource()))
 }
 
 func (a *access) review(ctx context.Context, attributes authorizationv1.ResourceAttributes, since time.Time) (bool, error) {
@@ -77,6 +77,13 @@ func (a *access) review(ctx context.Context, attributes authorizationv1.Resource
 		a.reviews[attributes] = review{allowed, asked}
 	}
 	return allowed, err
+}
+
+// forgetReviews lets rights that were just granted count.
+func (a *access) forgetReviews() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	clear(a.reviews)
 }
 
 func (e *Engine) mayRead(kind kube.Kind, key object.Key) error {

@@ -28,6 +28,7 @@ type rollout struct {
 // Run rolls a commit out, and sees to whatever is left of it, until ctx ends. Only one Run may go on at a time.
 func (e *Engine) Run(ctx context.Context, commit *Commit) {
 	r := &rollout{engine: e, commit: commit, since: map[string]time.Time{}}
+	e.access.forgetReviews()
 	for ctx.Err() == nil {
 		select {
 		case <-e.wake:

@@ -25,6 +25,7 @@ func (e *Engine) wakeFor(cause trigger) {
 
 // Retry runs a pass now.
 func (e *Engine) Retry() {
+	e.access.forgetReviews()
 	e.retryFailedRepairs()
 	e.retried.Add(1)
 	wake.Signal(e.wake)
