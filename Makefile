@@ -71,7 +71,7 @@ demo: build ## Show a sync, a repair, its report and a prune on a local control 
 
 playground: build ## Leave the demo's cluster, repo and agent running until Ctrl-C
 	@hack/tools control-plane
-	@go run ./hack/demo -playground
+	@go build -o bin/demo ./hack/demo && exec bin/demo -playground
 
 bench: build ## Run the benchmark; takes BENCH_FLAGS
 	@hack/tools control-plane controllers

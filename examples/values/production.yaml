@@ -1,4 +1,6 @@
 # A shared cluster: a standby, two repositories in order, tenants, push webhooks and the names of those who edit.
+# First create three Secrets in the release's namespace: push-token (token), without which no pod starts, platform-git
+# (identity, known_hosts) and shop-git (username, password).
 replicas: 2
 attribution:
   enabled: true

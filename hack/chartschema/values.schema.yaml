@@ -9,7 +9,7 @@ definitions:
   maps: &maps {type: array, items: *map}
   texts: &texts {type: array, items: {type: string, minLength: 1}, uniqueItems: true}
   textMap: &textMap {type: object, additionalProperties: *text}
-  size: &size {type: [string, integer]}
+  size: &size {type: [string, integer], pattern: '^[0-9]+([.][0-9]+)?([kMGT]|[KMGT]i)?$'}
   duration: &duration {type: string, pattern: '^([0-9.]+(ms|s|m|h))+$'}
   sync:
     properties:
@@ -98,7 +98,7 @@ properties:
       serviceMonitor: {properties: {enabled: *flag, interval: *duration, labels: *textMap}}
       alerts: {properties: {enabled: *flag, maxPollAgeSeconds: *count, labels: *textMap}}
   resources: {properties: {requests: *map, limits: *map}}
-  cache: {properties: {sizeLimit: *text}}
+  cache: {properties: {sizeLimit: {type: string, pattern: '^([0-9]+([.][0-9]+)?([kMGT]|[KMGT]i)?)?$'}}}
   podDisruptionBudget: {properties: {enabled: *flag}}
   networkPolicy: {properties: {enabled: *flag, metricsFrom: *maps, pushFrom: *maps, egress: *maps}}
   topologySpreadConstraints: *maps

@@ -45,6 +45,9 @@ func (c *connection) config() (*rest.Config, error) {
 	if clientcmd.IsEmptyConfig(err) || err == nil && c.isGuess(config) {
 		err = errors.New("no kubeconfig with a current context was found")
 	}
+	if err != nil && *c.flags.Context != "" {
+		return nil, fmt.Errorf("no cluster to talk to: %w; `kubectl config get-contexts` lists what --context takes", err)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("no cluster to talk to: %w; set KUBECONFIG or pass --kubeconfig", err)
 	}

@@ -33,10 +33,17 @@ func diffCommand(c *connection) *cobra.Command {
 		Use:   "diff DIR",
 		Short: "Show what a work tree would change and prune, writing nothing",
 		Long: "Show what a work tree would change and prune, writing nothing. With --sync it renders by that Sync's settings, from its\n" +
-			"path if DIR is the root of the repository, and prunes by its inventory. The exit status is 1 if there are differences.",
+			"path if DIR is the root of the repository, and prunes by its inventory. A run of syncd sync leaves no settings, so give\n" +
+			"the same folder and flags. The exit status is 1 if there are differences.",
 		Example: "  syncd diff . --sync shop",
 		Args:    takesArguments(1, 1),
-		RunE:    func(cmd *cobra.Command, args []string) error { return o.run(cmd, c, args[0]) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			err := o.run(cmd, c, args[0])
+			if err != nil && o.name == "" {
+				return rewordedError{err}
+			}
+			return err
+		},
 	}
 	cmd.Flags().StringVar(&o.name, "sync", "", "Compare as the Sync, or the run of syncd sync, of this `name`")
 	cmd.Flags().StringVar(&o.agentNamespace, "agent-namespace", "", "For a tenant's Sync: the agent's namespace, which holds the inventory")

@@ -17,7 +17,7 @@ func installCRDsCommand(c *connection) *cobra.Command {
 			}
 			config, err := c.config()
 			if err == nil {
-				err = crds.Install(cmd.Context(), config)
+				err = crds.Upgrade(cmd.Context(), config)
 			}
 			if err != nil {
 				return err

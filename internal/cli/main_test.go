@@ -10,6 +10,7 @@ import (
 
 	"github.com/syncd-dev/syncd/internal/testenv"
 	"github.com/syncd-dev/syncd/internal/timeline/timelinetest"
+	"github.com/syncd-dev/syncd/pkg/render"
 )
 
 const shopSync = "syncd-system/shop"
@@ -17,6 +18,7 @@ const shopSync = "syncd-system/shop"
 var sharedCluster timelinetest.Shared
 
 func TestMain(m *testing.M) {
+	render.ServeWorker()
 	defer sharedCluster.Stop()
 	m.Run()
 }

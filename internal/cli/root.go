@@ -21,10 +21,9 @@ var errDiffers = errors.New("")
 
 // Main runs a command line and returns its exit status.
 func Main(ctx context.Context, args []string, in io.Reader, out, errOut io.Writer) int {
-	root := newRoot()
+	root := newRoot(out)
 	root.SetArgs(args)
 	root.SetIn(in)
-	root.SetOut(out)
 	root.SetErr(errOut)
 	err := root.ExecuteContext(ctx)
 	if err == nil {
@@ -39,13 +38,14 @@ func Main(ctx context.Context, args []string, in io.Reader, out, errOut io.Write
 	return 2
 }
 
-func newRoot() *cobra.Command {
+func newRoot(out io.Writer) *cobra.Command {
 	root := &cobra.Command{
 		Use:           "syncd",
 		Short:         "Keep a cluster equal to Git, and report who changed what",
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
+	root.SetOut(out) // before the completion commands are made, which keep it
 	root.Version = buildVersion()
 	root.SetVersionTemplate("syncd {{.Version}}\n")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
@@ -55,9 +55,15 @@ func newRoot() *cobra.Command {
 	addGroup(root, "Read", statusCommand(cluster), driftCommand(cluster), uiCommand(cluster))
 	addGroup(root, "Act", holdCommand(cluster), releaseCommand(cluster), approveCommand(cluster), refreshCommand(cluster),
 		suspendCommand(cluster), resumeCommand(cluster))
-	addGroup(root, "Render and apply", renderCommand(), diffCommand(cluster), syncCommand(cluster), runCommand(cluster),
-		installCRDsCommand(cluster))
+	addGroup(root, "Render and apply", withFlagNames(renderCommand()), diffCommand(cluster), withFlagNames(syncCommand(cluster)),
+		runCommand(cluster), installCRDsCommand(cluster))
 	root.AddCommand(versionCommand(), optionsCommand())
+	root.InitDefaultCompletionCmd()
+	if completion, _, err := root.Find([]string{"completion"}); err == nil {
+		completion.Args, completion.RunE = cobra.ArbitraryArgs, func(*cobra.Command, []string) error {
+			return errors.New("name a shell: bash, zsh, fish or powershell")
+		}
+	}
 	// kubectl's twenty flags would bury each command's own.
 	root.PersistentFlags().VisitAll(func(flag *pflag.Flag) {
 		flag.Hidden = !slices.Contains([]string{"namespace", "context", "kubeconfig"}, flag.Name)

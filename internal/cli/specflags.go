@@ -2,7 +2,9 @@ package cli
 
 import (
 	"cmp"
+	"strings"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
@@ -37,4 +39,27 @@ func (f *specFlags) over(spec *v1alpha1.SyncSpec) {
 	spec.Render.Exclude = append(spec.Render.Exclude, given.Render.Exclude...)
 	spec.Render.AllowedHosts = append(spec.Render.AllowedHosts, given.Render.AllowedHosts...)
 	spec.Render.Helm.ValuesFiles = append(spec.Render.Helm.ValuesFiles, given.Render.Helm.ValuesFiles...)
+}
+
+// flagNames rewords a remedy that names a field of a Sync, for a command that has a flag in its place.
+var flagNames = strings.NewReplacer(
+	"spec.takeOverFrom", "--take-over-from", "spec.source.secretRef", "--secret", "render.allowedHosts", "--allowed-hosts",
+	"render.exclude", "--exclude", "give a Secret with", "give --secret a Secret with", "in the Sync's namespace", "in the namespace of -n",
+)
+
+type rewordedError struct{ error }
+
+func (e rewordedError) Error() string { return flagNames.Replace(e.error.Error()) }
+func (e rewordedError) Unwrap() error { return e.error }
+
+// withFlagNames makes a command's errors name its flags.
+func withFlagNames(cmd *cobra.Command) *cobra.Command {
+	run := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := run(cmd, args); err != nil {
+			return rewordedError{err}
+		}
+		return nil
+	}
+	return cmd
 }

@@ -38,7 +38,8 @@ func syncCommand(c *connection) *cobra.Command {
 		Use:   "sync DIR-or-URL --name NAME",
 		Short: "Apply and prune once, with no agent and no CRDs",
 		Long: "Apply and prune once, with no agent and no CRDs, for CI and bootstrap. The inventory is kept in the namespace of -n,\n" +
-			"and a later Sync of the same name inherits it. The exit status is 1 if an object fails or a deletion is left undone.",
+			"and a later Sync of the same name inherits it. The exit status is 1 if an object fails or a deletion is left undone;\n" +
+			"that of a ConfigMap or Secret that a pod still uses is left to the next run.",
 		Example: "  syncd sync deploy/prod --name shop --wait\n  syncd sync https://git.example.com/shop.git --path deploy/prod --name shop",
 		Args:    takesArguments(1, 1),
 		RunE:    func(cmd *cobra.Command, args []string) error { return o.run(cmd, c, args[0]) },

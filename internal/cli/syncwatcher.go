@@ -109,7 +109,10 @@ func (w *syncWatcher) conclude(revision string, state engine.State) error {
 	progress := state.Progress
 	result := syncResult{
 		Revision: revision, Synced: progress.Phase == engine.Applied, Objects: progress.Objects, Actions: w.actions,
-		Errors: progress.Failures, HooksNotRun: progress.HooksNotRun, Prune: progress.Prune,
+		HooksNotRun: progress.HooksNotRun, Prune: progress.Prune,
+	}
+	for _, failure := range progress.Failures {
+		result.Errors = append(result.Errors, flagNames.Replace(failure))
 	}
 	if w.options.wait {
 		result.Unhealthy = state.Unhealthy

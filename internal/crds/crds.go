@@ -44,18 +44,25 @@ var errNotReady = errors.New("is not ready")
 // Install creates or upgrades the definitions, and returns once their resources are served. It writes nothing when they
 // are current or newer, and replicas may call it at the same time. Without the right to read definitions, it is enough
 // that the resources are served.
-func Install(ctx context.Context, config *rest.Config) error { return ensure(ctx, config, true) }
-
-// Check is Install that never writes: a missing or older definition is an error.
-func Check(ctx context.Context, config *rest.Config) error { return ensure(ctx, config, false) }
-
-type installer struct {
-	client    dynamic.ResourceInterface
-	discovery rest.Interface
-	mayWrite  bool
+func Install(ctx context.Context, config *rest.Config) error {
+	return installer{mayWrite: true}.ensure(ctx, config)
 }
 
-func ensure(ctx context.Context, config *rest.Config, mayWrite bool) error {
+// Upgrade is Install for which it is not enough that the resources are served: their revision must be known.
+func Upgrade(ctx context.Context, config *rest.Config) error {
+	return installer{mayWrite: true, mustRead: true}.ensure(ctx, config)
+}
+
+// Check is Install that never writes: a missing or older definition is an error.
+func Check(ctx context.Context, config *rest.Config) error { return installer{}.ensure(ctx, config) }
+
+type installer struct {
+	client             dynamic.ResourceInterface
+	discovery          rest.Interface
+	mayWrite, mustRead bool
+}
+
+func (in installer) ensure(ctx context.Context, config *rest.Config) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	wanted, err := embedded()
@@ -70,7 +77,7 @@ func ensure(ctx context.Context, config *rest.Config, mayWrite bool) error {
 	if err != nil {
 		return err
 	}
-	in := installer{client.Resource(definitions), discoverer.RESTClient(), mayWrite}
+	in.client, in.discovery = client.Resource(definitions), discoverer.RESTClient()
 	for _, want := range wanted {
 		if err := in.settle(ctx, want); err != nil {
 			return fmt.Errorf("the CRD %s %w", want.GetName(), err)
@@ -111,6 +118,8 @@ func (in installer) settle(ctx context.Context, want *unstructured.Unstructured)
 func (in installer) step(ctx context.Context, want *unstructured.Unstructured) error {
 	live, err := in.client.Get(ctx, want.GetName(), metav1.GetOptions{})
 	switch {
+	case apierrors.IsForbidden(err) && in.mustRead:
+		return fmt.Errorf("cannot be checked: %w; %s", err, remedy)
 	case apierrors.IsForbidden(err):
 		return in.served(ctx, want, errors.New("is not installed, and syncd has no right to it; "+remedy))
 	case apierrors.IsNotFound(err):

@@ -51,7 +51,7 @@ func testValidation(t *testing.T, cluster *testenv.Cluster) {
 		`source: {url: u, branch: main}`:    `unknown field "spec.source.branch"`,
 		`source: {url: u, interval: 999ms}`: "1s at the least",
 		// One duration that Go cannot parse would make every list of Syncs fail.
-		`source: {url: u, interval: 1d}`:                           "spec.source.interval",
+		`source: {url: u, interval: 1d}`:                           `": must be a duration in h, m or s`,
 		`source: {url: u, interval: ""}`:                           "spec.source.interval",
 		`source: {url: u, ref: main, semver: 1.x}`:                 "ref or semver, not both",
 		`source: {url: u, secretRef: {}}`:                          "spec.source.secretRef.name",

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"github.com/syncd-dev/syncd/internal/kube"
 )
 
@@ -92,7 +94,11 @@ func (e *Engine) unwatched() []string {
 	var down []string
 	for id, w := range e.watches {
 		if err := w.informer.Down(); err != nil && id.kind != storageClasses {
-			down = append(down, fmt.Sprintf("%s in %s: %s", id.kind.Kind, cmp.Or(id.namespace, "all namespaces"), brief(err)))
+			line := fmt.Sprintf("%s in %s: %s", id.kind.Kind, cmp.Or(id.namespace, "all namespaces"), brief(err))
+			if apierrors.IsForbidden(err) && id.purpose != references {
+				line += "; let the agent list and watch that kind, or leave its manifests out with render.exclude"
+			}
+			down = append(down, line)
 		}
 	}
 	slices.Sort(down)

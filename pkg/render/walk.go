@@ -38,7 +38,7 @@ func (r *run) walk(ctx context.Context, old *node) (*node, error) {
 	real, info, err := r.tree.Resolve(r.Path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, fmt.Errorf("%s: the path does not exist; check its spelling and the revision (%w)", r.Path, fs.ErrNotExist)
+		return nil, missingPath{r.Path, r.nearest(r.Path)}
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", r.Path, err)
 	case info.IsDir():

@@ -47,6 +47,15 @@ func digestOf(fields []string) string {
 	return hex.EncodeToString(sum.Sum(nil))
 }
 
+// keysGiven ends a complaint about missing keys, since the usual cause is a key of another name.
+func (c credentials) keysGiven() string {
+	given := slices.DeleteFunc(slices.Sorted(maps.Keys(c)), func(key string) bool { return c[key] == "" })
+	if len(given) == 0 {
+		return ""
+	}
+	return " (it has only: " + printable(strings.Join(given, ", ")) + ")"
+}
+
 // proxy returns nil if the Secret names none.
 func (c credentials) proxy() (*url.URL, error) {
 	if c["proxy"] == "" {

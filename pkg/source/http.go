@@ -23,6 +23,7 @@ type httpTransport struct {
 	home, base    *url.URL
 	authorization string
 	app           *githubApp
+	keysGiven     string
 }
 
 func newHTTPTransport(addr address, creds credentials) (*httpTransport, error) {
@@ -30,7 +31,7 @@ func newHTTPTransport(addr address, creds credentials) (*httpTransport, error) {
 	if err != nil {
 		return nil, errBadURL
 	}
-	t := &httpTransport{home: home, base: home}
+	t := &httpTransport{home: home, base: home, keysGiven: creds.keysGiven()}
 	if t.web, err = newWebClient(creds); err != nil {
 		return nil, err
 	}
@@ -132,7 +133,7 @@ func (t *httpTransport) explainStatus(resp *http.Response) error {
 		return fmt.Errorf("it redirects to %s, which wants credentials (%s), and those stay with their host; use the new URL, or check the token",
 			printable(resp.Request.URL.Host), status)
 	case denied && t.authorization == "":
-		return fmt.Errorf("the server wants credentials (%s); give a Secret with username and password, or bearerToken", status)
+		return fmt.Errorf("the server wants credentials (%s); give a Secret with username and password, or bearerToken%s", status, t.keysGiven)
 	case denied:
 		return fmt.Errorf("the server refused the credentials (%s); check that they are current and may read this repository", status)
 	case code == http.StatusNotFound:

@@ -59,7 +59,7 @@ func newSSHTransport(addr address, creds credentials) (*sshTransport, error) {
 
 func parseIdentity(creds credentials) (ssh.Signer, error) {
 	if creds["identity"] == "" {
-		return nil, errors.New("SSH needs a key; give a Secret with the private key as identity, and known_hosts")
+		return nil, errors.New("SSH needs a key; give a Secret with the private key as identity, and known_hosts" + creds.keysGiven())
 	}
 	pem := []byte(creds["identity"] + "\n")
 	signer, err := ssh.ParsePrivateKey(pem)

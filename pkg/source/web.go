@@ -112,6 +112,9 @@ func explainWebError(err error, authorization string) error {
 	if _, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
 		return fmt.Errorf("%s; put the CA's certificate in the Secret as ca.crt", text)
 	}
+	if _, ok := errors.AsType[tls.RecordHeaderError](err); ok || errors.Is(err, http.ErrSchemeMismatch) {
+		return fmt.Errorf("%s; check the port, and whether the URL should start with http://", text)
+	}
 	if _, ok := errors.AsType[*net.OpError](err); ok || errors.Is(err, io.EOF) {
 		return fmt.Errorf("the connection failed: %s; check the host and port, and that the server is up", text)
 	}

@@ -2,6 +2,7 @@ package chart
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -42,6 +43,12 @@ func TestOnACluster(t *testing.T) {
 	}
 	t.Run("it installs over the CRDs that an agent of its version made", c.afterTheAgent)
 	t.Run("every option installs at once", func(t *testing.T) { c.deploy(t, "everything", everything) })
+	t.Run("a second release in a namespace is refused", func(t *testing.T) {
+		_, err := c.Run("helm", "", "install", "other", chart, "-n", "everything", "--set=image.repository=syncd")
+		if !strings.Contains(fmt.Sprint(err), "the release syncd already serves") {
+			t.Errorf("error = %v", err)
+		}
+	})
 	t.Run("the examples install", c.examplesInstall)
 	t.Run("each mode gives the agent its rights and no more", c.rights)
 	t.Run("the pods pass the restricted level", c.restricted)

@@ -2,6 +2,7 @@ package chart
 
 import (
 	"bytes"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -93,6 +94,8 @@ func TestMistakesInTheValuesAreRefusedByName(t *testing.T) {
 		"rbac: {mode: namespaced}":                                                  "needs rbac.namespaces",
 		"rbac: {namespaces: [a]}":                                                   "unless rbac.mode=namespaced",
 		"{rbac: {mode: readOnly}, tenants: {namespaces: [a]}}":                      "needs rbac.mode=full",
+		"limits: {renderMemory: 1GB}":                                               "renderMemory",
+		"cache: {sizeLimit: 1GB}":                                                   "sizeLimit",
 		"push: {enabled: true}":                                                     "push.existingSecret",
 		"serviceAccount: {create: false}":                                           "needs serviceAccount.name",
 		"resources: {limits: {memory: 512m}}":                                       "like 512Mi",
@@ -102,8 +105,10 @@ func TestMistakesInTheValuesAreRefusedByName(t *testing.T) {
 			t.Errorf("%s: error = %v, want one with %q", values, err, want)
 		}
 	}
-	if _, err := template("", "--set=image.repository="); err == nil || !strings.Contains(err.Error(), "make push") {
-		t.Errorf("with no image: error = %v, want one that says how to build one", err)
+	for repository, want := range map[string]string{"": "make push", "example.com/syncd:dev": "image.tag", "example.com:5000/syncd": "<nil>"} {
+		if _, err := template("", "--set=image.repository="+repository); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("image.repository=%s: error = %v, want %s", repository, err, want)
+		}
 	}
 }
 

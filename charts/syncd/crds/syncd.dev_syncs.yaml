@@ -142,8 +142,10 @@ spec:
                       default is 24h.
                     type: string
                     x-kubernetes-validations:
-                    - message: must be a duration such as 24h
-                      rule: duration(self) >= duration('0s')
+                    - message: must be a duration in h, m or s, such as 168h for a
+                        week
+                      rule: self.matches('^([0-9]+([.][0-9]+)?(ns|us|ms|s|m|h))+$')
+                        && duration(self) >= duration('0s')
                 type: object
               mode:
                 default: Repair
@@ -299,8 +301,10 @@ spec:
                     description: Interval is the time between polls.
                     type: string
                     x-kubernetes-validations:
-                    - message: must be a duration of 1s at the least, such as 30s
-                      rule: duration(self) >= duration('1s')
+                    - message: must be a duration in h, m or s, 1s at the least, such
+                        as 30s
+                      rule: self.matches('^([0-9]+([.][0-9]+)?(ns|us|ms|s|m|h))+$')
+                        && duration(self) >= duration('1s')
                   path:
                     description: Path is the folder to render. The default is the
                       root.
@@ -366,8 +370,10 @@ spec:
                   is 5m.
                 type: string
                 x-kubernetes-validations:
-                - message: must be a duration of 1s at the least, such as 5m
-                  rule: duration(self) >= duration('1s')
+                - message: must be a duration in h, m or s, 1s at the least, such
+                    as 5m
+                  rule: self.matches('^([0-9]+([.][0-9]+)?(ns|us|ms|s|m|h))+$') &&
+                    duration(self) >= duration('1s')
             required:
             - source
             type: object

@@ -18,6 +18,16 @@
 {{- if and (not .Values.serviceAccount.create) (not .Values.serviceAccount.name) }}
   {{- fail "serviceAccount.create=false needs serviceAccount.name" }}
 {{- end }}
+{{- if regexMatch "[:@][^/]*$" .Values.image.repository }}
+  {{- fail (printf "image.repository %s ends in a tag or digest; give that as image.tag or image.digest" .Values.image.repository) }}
+{{- end }}
+{{- range and .Release.IsInstall (lookup "apps/v1" "Deployment" .Release.Namespace "").items | default list }}
+  {{- $labels := .metadata.labels | default dict }}
+  {{- $release := get $labels "app.kubernetes.io/instance" }}
+  {{- if and (eq (get $labels "app.kubernetes.io/name") "syncd") (ne $release $.Release.Name) }}
+    {{- fail (printf "the release %s already serves the Syncs of %s; add yours to its syncs, or install in another namespace" $release $.Release.Namespace) }}
+  {{- end }}
+{{- end }}
 
 {{- $names := list }}
 {{- range (include "syncd.syncs" . | fromJson).all }}

@@ -75,7 +75,7 @@ type SyncSpec struct {
 	// TakeOverFrom names Syncs, as NAME or NAMESPACE/NAME, whose objects this one may claim.
 	TakeOverFrom []string `json:"takeOverFrom,omitempty"`
 	// Timeout bounds the wait for each wave and hook. The default is 5m.
-	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('1s')",message="must be a duration of 1s at the least, such as 5m"
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]+([.][0-9]+)?(ns|us|ms|s|m|h))+$') && duration(self) >= duration('1s')",message="must be a duration in h, m or s, 1s at the least, such as 5m"
 	Timeout *metav1.Duration `json:"timeout,omitempty"`
 	// Notify lists where drift is announced.
 	// +kubebuilder:validation:MaxItems=10
@@ -106,7 +106,7 @@ type Source struct {
 	Path string `json:"path,omitempty"`
 	// Interval is the time between polls.
 	// +kubebuilder:default="30s"
-	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('1s')",message="must be a duration of 1s at the least, such as 30s"
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]+([.][0-9]+)?(ns|us|ms|s|m|h))+$') && duration(self) >= duration('1s')",message="must be a duration in h, m or s, 1s at the least, such as 30s"
 	Interval *metav1.Duration `json:"interval,omitempty"`
 	// SecretRef names the Secret that holds the credentials.
 	SecretRef *Reference `json:"secretRef,omitempty"`
@@ -176,7 +176,7 @@ type DriftPolicy struct {
 	// Ignore lists fields that are neither reported, repaired nor changed by a commit.
 	Ignore []IgnoreRule `json:"ignore,omitempty"`
 	// MaxHold caps how long an object can be held. The default is 24h.
-	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('0s')",message="must be a duration such as 24h"
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]+([.][0-9]+)?(ns|us|ms|s|m|h))+$') && duration(self) >= duration('0s')",message="must be a duration in h, m or s, such as 168h for a week"
 	MaxHold *metav1.Duration `json:"maxHold,omitempty"`
 }
 

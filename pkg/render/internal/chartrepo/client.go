@@ -39,7 +39,7 @@ func (c Client) Allowed(repo string) bool {
 
 func (c Client) checkHost(address *url.URL) error {
 	if c.AllowHost != nil && !c.AllowHost(strings.ToLower(address.Hostname())) {
-		return fmt.Errorf("the host %s is not allowed; ask the operator to allow it, or put the chart in charts/", address.Hostname())
+		return fmt.Errorf("the host %s is not allowed; ask the operator to add it to tenants.allowedHosts, or put the chart in charts/", address.Hostname())
 	}
 	return nil
 }

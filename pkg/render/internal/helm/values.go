@@ -2,7 +2,9 @@ package helm
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"io/fs"
 	"path"
 	"strconv"
 
@@ -47,6 +49,9 @@ func jobValues(s *job.Session) (map[string]any, error) {
 			place.Path = name[1:]
 		}
 		values, err := ReadValues(s, place)
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil, fmt.Errorf("%w; give its path from the chart's folder, or after a / from the root of the repository", err)
+		}
 		if err != nil {
 			return nil, err
 		}
