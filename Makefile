@@ -42,8 +42,9 @@ lint: ## Run go vet and golangci-lint
 	go vet -tags=kustomize_disable_go_plugin_support,e2e $(PACKAGES)
 	golangci-lint run --allow-parallel-runners $(PACKAGES)
 
+# Never from the cache, which does not see the chart or the binary that tests hand to other programs.
 test: tools build ## Run the tests with the race detector; takes PACKAGES and TEST_FLAGS
-	CGO_ENABLED=1 go test -race -timeout 20m $(TEST_FLAGS) $(PACKAGES)
+	CGO_ENABLED=1 go test -race -count=1 -timeout 20m $(TEST_FLAGS) $(PACKAGES)
 
 e2e: ## Test the chart on a real node; needs Linux and root; takes E2E_FLAGS
 	@hack/tools control-plane controllers helm node
