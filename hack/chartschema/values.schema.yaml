@@ -9,7 +9,7 @@ definitions:
   maps: &maps {type: array, items: *map}
   texts: &texts {type: array, items: {type: string, minLength: 1}, uniqueItems: true}
   textMap: &textMap {type: object, additionalProperties: *text}
-  size: &size {type: [string, integer], pattern: '^[0-9]+([.][0-9]+)?([kMGT]|[KMGT]i)?$'}
+  size: &size {type: [string, integer], minimum: 1, pattern: '^([1-9][0-9]*([.][0-9]+)?|0[.][0-9]*[1-9][0-9]*)([kMGT]|[KMGT]i)?$'}
   duration: &duration {type: string, pattern: '^([0-9.]+(ms|s|m|h))+$'}
   sync:
     properties:

@@ -57,11 +57,7 @@ func (p *poller) step() bool {
 	p.stale, p.cancelPoll = false, cancel
 	p.mu.Unlock()
 	refreshed := sync.Annotations[v1alpha1.RefreshAnnotation] != p.refresh
-	if refreshed {
-		p.refresh, stale = sync.Annotations[v1alpha1.RefreshAnnotation], true
-		defer p.engine.Load().Retry()
-	}
-	if stale {
+	if stale || refreshed {
 		p.tried = attempt{}
 		p.inputs.review()
 		p.inputs.releaseUnnamed(sync)
@@ -99,6 +95,10 @@ func (p *poller) step() bool {
 		}
 		p.resume(ctx, p.commit)
 		p.roll(p.commit)
+	}
+	if refreshed {
+		p.refresh = sync.Annotations[v1alpha1.RefreshAnnotation]
+		p.engine.Load().Retry(ctx)
 	}
 	p.report(sync, func(o *outcome) { o.problem, o.commit = trouble, p.rolling })
 	return err == nil && (trouble == nil || trouble.reason == peers.ReasonInvalidSpec)

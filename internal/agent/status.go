@@ -57,6 +57,9 @@ func statusOf(sync *v1alpha1.Sync, o outcome, state engine.State) (v1alpha1.Sync
 	if o.commit != nil {
 		status.Prune, status.Errors = progress.Prune, progress.Failures
 	}
+	if o.problem != nil && !state.Declared && status.Objects > 0 {
+		status.Drift.Unwatched = []string{"every kind: the agent has rendered no commit since it started"}
+	}
 	if o.problem != nil {
 		status.Errors = append([]string{o.problem.message}, status.Errors...)
 		if o.problem.reason == peers.ReasonFetchFailed && o.polled {

@@ -51,10 +51,16 @@ func (s *session) noteApplied(progress engine.Progress) {
 	}
 }
 
+// exchange is a status and what the server made of it. An outdated CRD drops fields, and would do so again.
+type exchange struct{ sent, stored v1alpha1.SyncStatus }
+
+func sameStatus(a, b v1alpha1.SyncStatus) bool { return equality.Semantic.DeepEqual(a, b) }
+
 // keepStatus writes the status whenever it has changed, and only then.
 func (s *session) keepStatus() {
 	started := time.Now()
 	var written time.Time
+	var last exchange
 	for again := time.After(silentStart); ; {
 		select {
 		case <-s.ctx.Done():
@@ -67,7 +73,7 @@ func (s *session) keepStatus() {
 		}
 		sync := s.sync()
 		status, known := s.status(sync, time.Since(started) > silentStart)
-		if !known || equality.Semantic.DeepEqual(status, sync.Status) {
+		if !known || sameStatus(status, sync.Status) || sameStatus(status, last.sent) && sameStatus(sync.Status, last.stored) {
 			continue
 		}
 		next := *sync
@@ -76,7 +82,7 @@ func (s *session) keepStatus() {
 			again = time.After(wait)
 			continue
 		}
-		if err := s.controller.inTurn(s.ctx, func() error { return s.write(sync, &next) }); err != nil && s.ctx.Err() == nil {
+		if err := s.controller.inTurn(s.ctx, func() error { return s.write(sync, &next, &last) }); err != nil && s.ctx.Err() == nil {
 			if !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
 				s.log.Warn("writing the status failed, and will be retried", "error", err)
 			}
@@ -120,13 +126,13 @@ func onlyDetailsDiffer(old, next *v1alpha1.Sync) bool {
 	return standingOf(old) == standingOf(next) && old.Status.LastRefresh == next.Status.LastRefresh && old.Status.Prune.Digest == next.Status.Prune.Digest
 }
 
-func (s *session) write(old, next *v1alpha1.Sync) error {
+func (s *session) write(old, next *v1alpha1.Sync, last *exchange) error {
 	c := s.controller
 	stored, err := kube.Syncs(c.cluster.Dynamic, next.Namespace).Update(s.ctx, next, "status")
 	if err != nil {
 		return err
 	}
-	stored.ManagedFields = nil
+	stored.ManagedFields, *last = nil, exchange{next.Status, stored.Status}
 	s.latest.CompareAndSwap(old, stored)
 	s.logResult(old, stored)
 	return nil

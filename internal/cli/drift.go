@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -15,7 +14,6 @@ import (
 	"github.com/syncd-dev/syncd/internal/kube"
 	"github.com/syncd-dev/syncd/internal/timeline"
 	"github.com/syncd-dev/syncd/internal/view"
-	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
 )
 
 type driftOptions struct {
@@ -112,8 +110,8 @@ const reportLag = 2 * time.Second
 func (o *driftOptions) readSettled(ctx context.Context, s *session, namespace string) (all timeline.Snapshot, gaps []string, err error) {
 	_, err = s.await(ctx, reportLag, func() (bool, error) {
 		all, gaps, err = o.read(ctx, s, namespace)
-		lags := func(sync *v1alpha1.Sync) bool { return sync.Status.Drift.Dropped == 0 && all.Unreported(sync) > 0 }
-		return o.watch || !slices.ContainsFunc(all.Syncs, lags), err
+		all.Unreported = all.CountUnreported()
+		return o.watch || len(all.Unreported) == 0, err
 	})
 	if !o.watch {
 		all.IdleLeases = timeline.IdleLeases(ctx, s.client, all.Syncs)

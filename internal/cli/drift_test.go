@@ -142,9 +142,11 @@ func TestDriftSaysWhatItDoesNotCover(t *testing.T) {
 			t.Errorf("-o %s must keep its notes on stderr: %v", format, err)
 		}
 	}
+	f.run(2, "drift --exit-code").says("cannot be checked in full (not covered: the watch is down for Widget")
+	f.Sync(shopSync, func(sync *v1alpha1.Sync) { sync.Status.Drift.Unwatched = nil })
 	f.run(0, "drift --exit-code")
 	f.Sync(shopSync, func(sync *v1alpha1.Sync) { sync.Status.Drift.Open = 1 })
-	f.run(1, "drift --exit-code").says("No open drift among the reports that were kept")
+	f.run(1, "drift --exit-code").says("No open drift among the reports, but some drift has none")
 	f.asGuest("syncd-system", "list", "driftreports")
 	f.run(0, "drift").says("shop/web", "you may not list the Syncs")
 }

@@ -17,8 +17,7 @@ type driftAnswer struct {
 	shown []timeline.Entry
 	// leftOut counts the episodes that the filters dropped, and leftOpen the drifted objects.
 	leftOut, leftOpen int
-	// unreported counts the drifted objects that have no report, and unknownName says that none names the chosen object.
-	unreported  int
+	// unknownName says that no report names the chosen object.
 	unknownName bool
 	gaps        []string
 }
@@ -28,23 +27,20 @@ func newDriftAnswer(all timeline.Snapshot, filter timeline.Filter, limit int, ga
 	a.shown, a.gaps = withinLimit(a.Entries, limit), append(gaps, a.Gaps()...)
 	a.leftOut, a.leftOpen = len(all.Entries)-len(a.Entries), all.Differing()-a.Differing()
 	a.unknownName = filter.Name != "" && len(all.Select(timeline.Filter{Kind: filter.Kind, Name: filter.Name}).Entries) == 0
-	for _, sync := range a.Syncs {
-		if count := all.Unreported(sync); count > 0 {
-			a.unreported += count
-			a.gaps = append(a.gaps, fmt.Sprintf("%s: %s with no report", a.Name(kube.SyncID(sync)), view.Count(count, "drifted object")))
-		}
-	}
 	return a
 }
 
 // check gives the outcome of --exit-code.
 func (a driftAnswer) check() error {
-	if a.Differing() > 0 || a.unreported > 0 && a.filter.Name == "" {
+	switch {
+	case a.Differing() > 0, a.HidesDrift() && a.filter.Name == "":
 		return errDiffers
+	case a.HidesDrift():
+		return fmt.Errorf("%s may be among the drifted objects that have no report; see `syncd diff`", a.filter.Name)
 	}
 	for _, sync := range a.Syncs {
-		if why := a.Blind(sync); why != "" {
-			return fmt.Errorf("the drift of Sync %s cannot be checked, because %s; see `syncd status`", kube.SyncID(sync), why)
+		if spots := a.Blind(sync); len(spots) > 0 {
+			return fmt.Errorf("the drift of Sync %s cannot be checked in full (not covered: %s); see `syncd status`", kube.SyncID(sync), spots[0])
 		}
 	}
 	return nil
@@ -52,11 +48,8 @@ func (a driftAnswer) check() error {
 
 func (a driftAnswer) verdict() (string, timeline.Tone) {
 	verdict, tone := a.Verdict()
-	switch {
-	case tone == timeline.Good && a.leftOpen > 0:
+	if tone == timeline.Good && a.leftOpen > 0 {
 		return "None of these is open, but the filters leave out " + view.Count(a.leftOpen, "drifted object"), timeline.Waiting
-	case tone == timeline.Good && a.unreported > 0:
-		return "None of these is open, but some drift has no report", timeline.Waiting
 	}
 	return verdict, tone
 }
@@ -67,8 +60,10 @@ func (a driftAnswer) noDrift() string {
 	for _, sync := range a.Syncs {
 		objects += sync.Status.Objects
 	}
-	_, tone := a.verdict()
+	_, tone := a.Verdict()
 	switch {
+	case a.unknownName && tone != timeline.Good:
+		return fmt.Sprintf("No report names %s.", a.filter.Name)
 	case a.unknownName:
 		return fmt.Sprintf("No report names %s: it has not drifted, or has another name.", a.filter.Name)
 	case a.leftOpen > 0:

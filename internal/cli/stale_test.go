@@ -28,7 +28,7 @@ func TestNothingCallsAllWellWhileNoAgentRuns(t *testing.T) {
 	stale := func() {
 		t.Helper()
 		f.run(1, "status --exit-code").says("Stale", "no agent is running", "kubectl get pods -n syncd-system")
-		f.run(2, "drift --exit-code").says("not every Sync is being watched", "everything, because no agent is running", "cannot be checked")
+		f.run(2, "drift --exit-code").says("not everything is being watched", "everything, because no agent is running", "cannot be checked")
 	}
 	t.Log("its Lease is gone, released or expired")
 	stale()
@@ -64,8 +64,13 @@ func TestTheExitCodeCountsDriftThatIsNotReportedYet(t *testing.T) {
 	f := newFixture(t)
 	f.Sync(shopSync, func(sync *v1alpha1.Sync) { sync.Status.Drift.Open = 1 })
 	f.run(1, "drift --open --exit-code").says("1 drifted object with no report").omits("for the 12 objects")
+	f.run(2, "drift cm/settings --exit-code").says("may be among the drifted objects").omits("has not drifted")
+	watch := f.start("drift --watch")
+	watch.soonSays("1 drifted object with no report")
+	watch.stop()
+	watch.ends(0)
 	f.Sync(shopSync, failSync, func(sync *v1alpha1.Sync) {
 		sync.Status.Objects, sync.Status.AppliedRevision, sync.Status.Drift.Open = 0, "", 0
 	})
-	f.run(2, "drift --open --exit-code").says("cannot be checked, because no commit has been rendered yet")
+	f.run(2, "drift --open --exit-code").says("cannot be checked", "no commit has been rendered yet")
 }

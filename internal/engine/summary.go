@@ -13,6 +13,8 @@ const listed = 10
 type State struct {
 	// Progress is zero until a rollout has something to say.
 	Progress Progress
+	// Declared is false until the engine has been given a commit, and so watches nothing.
+	Declared bool
 	// Drifted counts the objects that differ from Git now.
 	Drifted int
 	// Unhealthy lists the first of UnhealthyCount objects; Degraded says that one has failed for good.
@@ -65,7 +67,7 @@ func (e *Engine) State() State {
 	for i, s := range worst {
 		state.Unhealthy = append(state.Unhealthy, s.key.String()+": "+e.safe(messages[i]))
 	}
-	state.Degraded = len(failed) > 0
+	state.Degraded, state.Declared = len(failed) > 0, e.declared.Load() != nil
 	return state
 }
 

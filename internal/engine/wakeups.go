@@ -2,6 +2,8 @@ package engine
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/syncd-dev/syncd/internal/wake"
@@ -23,12 +25,26 @@ func (e *Engine) wakeFor(cause trigger) {
 	}
 }
 
-// Retry runs a pass now.
-func (e *Engine) Retry() {
+// retryWait bounds how long Retry waits for repairs.
+const retryWait = 5 * time.Second
+
+// Retry runs a pass now, and returns once the repairs that had failed have had another attempt.
+func (e *Engine) Retry(ctx context.Context) {
 	e.access.forgetReviews()
-	e.retryFailedRepairs()
 	e.retried.Add(1)
 	wake.Signal(e.wake)
+
+	e.mu.Lock()
+	failed := slices.Collect(maps.Keys(e.summary.failures))
+	e.mu.Unlock()
+	ctx, cancel := context.WithTimeout(ctx, retryWait)
+	defer cancel()
+	// One that fails again, or has no turn, still has its place in the queue.
+	_ = inParallel(ctx, e, failed, func(s *slot) {
+		s.work.Lock()
+		defer s.unlock()
+		_ = e.examine(s)
+	})
 }
 
 func (e *Engine) objectsChanged() {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/syncd-dev/syncd/internal/kube"
 	"github.com/syncd-dev/syncd/internal/view"
@@ -40,34 +41,46 @@ func (s Snapshot) Gaps() []string {
 	return gaps
 }
 
-// Blind says why nothing is known of a Sync's drift now, or returns "".
-func (s Snapshot) Blind(sync *v1alpha1.Sync) string {
+// Blind says where drift of a Sync could be going unseen right now. What the Sync ignores on purpose does not count.
+func (s Snapshot) Blind(sync *v1alpha1.Sync) []string {
+	synced := cmp.Or(meta.FindStatusCondition(sync.Status.Conditions, v1alpha1.ConditionSynced), &metav1.Condition{})
+	inStep := synced.Status == metav1.ConditionTrue
+	var spots []string
 	switch {
 	case s.unserved(sync) != "":
-		return "no agent is running for it"
-	case sync.Status.Objects == 0 && sync.Status.AppliedRevision == "" && !meta.IsStatusConditionTrue(sync.Status.Conditions, v1alpha1.ConditionSynced):
-		return "no commit has been rendered yet"
+		return []string{"everything, because no agent is running for it"}
+	case sync.Status.Objects == 0 && sync.Status.AppliedRevision == "" && !inStep:
+		return []string{"everything, because no commit has been rendered yet"}
+	case sync.Spec.Mode == v1alpha1.ModeObserve && !inStep:
+		spots = append(spots, "what it has not compared with the newest commit")
+	case synced.Reason == "RepairFailed":
+		spots = append(spots, "any object that it cannot read")
 	}
-	return ""
+	for _, kind := range sync.Status.Drift.Unwatched {
+		spots = append(spots, "the watch is down for "+kind)
+	}
+	return spots
 }
 
-// Unreported counts the objects of a Sync that its status knows to differ and that no entry shows. Reports are written
-// a moment after the status, and are cut when there are too many. The snapshot must not have been filtered.
-func (s Snapshot) Unreported(sync *v1alpha1.Sync) int {
-	if sync.Status.Drift.Open == 0 {
-		return 0
+// CountUnreported returns, for each Sync that has any, how many objects its status knows to differ that no entry shows.
+// Reports are written a moment after the status, and can be cut or refused. The snapshot must not have been filtered.
+func (s Snapshot) CountUnreported() map[string]int {
+	counts := map[string]int{}
+	for _, sync := range s.Syncs {
+		if id := kube.SyncID(sync); sync.Status.Drift.Open > 0 {
+			if missing := sync.Status.Drift.Open - s.Select(Filter{Sync: id}).Differing(); missing > 0 {
+				counts[id] = missing
+			}
+		}
 	}
-	return max(0, sync.Status.Drift.Open-s.Select(Filter{Sync: kube.SyncID(sync)}).Differing())
+	return counts
 }
 
 // SyncGaps says what the reports of one Sync do not cover.
 func (s Snapshot) SyncGaps(sync *v1alpha1.Sync) []string {
-	var gaps []string
-	if why := s.Blind(sync); why != "" {
-		gaps = append(gaps, "everything, because "+why)
-	}
-	for _, kind := range sync.Status.Drift.Unwatched {
-		gaps = append(gaps, "the watch is down for "+kind)
+	gaps := s.Blind(sync)
+	if count := s.Unreported[kube.SyncID(sync)]; count > 0 {
+		gaps = append(gaps, view.Count(count, "drifted object")+" with no report")
 	}
 	if dropped := sync.Status.Drift.Dropped; dropped > 0 {
 		gaps = append(gaps, view.Count(dropped, "report")+", cut because the store was full")

@@ -17,8 +17,8 @@ import (
 	"github.com/syncd-dev/syncd/pkg/drift"
 )
 
-// leaseCheck is the time between looks at the Leases, whose expiry no watch would report.
-const leaseCheck = 3 * time.Second
+// checkEvery is the time between looks at what no watch reports: a Lease that expires, and a report that stays missing.
+const checkEvery = 3 * time.Second
 
 // Feed keeps a Snapshot current by watching the cluster. It reconnects by itself.
 type Feed struct {
@@ -29,9 +29,10 @@ type Feed struct {
 	reports *drift.Informer[v1alpha1.DriftReport]
 	version atomic.Int64
 
-	mu     sync.Mutex
-	idle   map[string]bool
-	latest Reading
+	mu         sync.Mutex
+	idle       map[string]bool
+	unreported map[string]int
+	latest     Reading
 }
 
 // Reading is what a Feed knows at one moment.
@@ -48,23 +49,24 @@ func Follow(ctx context.Context, client dynamic.Interface, namespace string) *Fe
 	f := &Feed{Changed: make(chan struct{}, 1)}
 	f.syncs, f.reports = mirror(ctx, kube.Syncs(client, namespace), f.changed), mirror(ctx, kube.Reports(client, namespace), f.changed)
 	_, _ = f.syncs.Wait(ctx), f.reports.Wait(ctx) // a failure goes to the reader, through Reading.Err
-	f.checkLeases(ctx, client)
+	f.idle = IdleLeases(ctx, client, f.syncs.All())
 	f.changed()
-	go func() {
-		for wake.Sleep(ctx, leaseCheck) {
-			f.checkLeases(ctx, client)
-		}
-	}()
+	go f.keepChecking(ctx, client)
 	return f
 }
 
-func (f *Feed) checkLeases(ctx context.Context, client dynamic.Interface) {
-	idle := IdleLeases(ctx, client, f.syncs.All())
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if !maps.Equal(idle, f.idle) {
-		f.idle = idle
-		f.changed()
+func (f *Feed) keepChecking(ctx context.Context, client dynamic.Interface) {
+	for before := f.Read().CountUnreported(); wake.Sleep(ctx, checkEvery); {
+		idle, now := IdleLeases(ctx, client, f.syncs.All()), f.Read().CountUnreported()
+		lasting := maps.Clone(now)
+		maps.DeleteFunc(lasting, func(id string, _ int) bool { return before[id] == 0 })
+		before = now
+		f.mu.Lock()
+		if !maps.Equal(idle, f.idle) || !maps.Equal(lasting, f.unreported) {
+			f.idle, f.unreported = idle, lasting
+			f.changed()
+		}
+		f.mu.Unlock()
 	}
 }
 
@@ -85,7 +87,7 @@ func (f *Feed) Read() Reading {
 	defer f.mu.Unlock()
 	if version := int(f.version.Load()); f.latest.Version != version {
 		f.latest = Reading{New(f.syncs.All(), f.reports.All()), version, cmp.Or(f.reports.Err(), f.syncs.Err())}
-		f.latest.IdleLeases = f.idle
+		f.latest.IdleLeases, f.latest.Unreported = f.idle, f.unreported
 	}
 	return f.latest
 }

@@ -52,7 +52,7 @@ type Filter struct {
 
 // Select returns the Syncs and entries that a filter chooses.
 func (s Snapshot) Select(f Filter) Snapshot {
-	chosen := Snapshot{IdleLeases: s.IdleLeases}
+	chosen := Snapshot{IdleLeases: s.IdleLeases, Unreported: s.Unreported}
 	for _, sync := range s.Syncs {
 		if f.choosesSync(kube.SyncID(sync)) {
 			chosen.Syncs = append(chosen.Syncs, sync)

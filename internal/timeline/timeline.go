@@ -22,8 +22,9 @@ type Snapshot struct {
 	Syncs []*v1alpha1.Sync
 	// Entries are newest first.
 	Entries []Entry
-	// IdleLeases is from the function of that name.
+	// IdleLeases and Unreported are for the caller to fill in, from the functions IdleLeases and CountUnreported.
 	IdleLeases map[string]bool
+	Unreported map[string]int
 }
 
 // Entry is an episode with what its report says about it.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/syncd-dev/syncd/internal/kube"
 	"github.com/syncd-dev/syncd/internal/view"
 	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
 	"github.com/syncd-dev/syncd/pkg/object"
@@ -25,9 +26,9 @@ func (s Snapshot) Tally() string {
 	return view.Count(len(s.Entries), "episode") + ": " + strings.Join(parts, ", ")
 }
 
-// mayHideDrift reports whether a Sync has drift now, and has had to cut reports.
-func (s Snapshot) mayHideDrift() bool {
-	return slices.ContainsFunc(s.Syncs, func(sync *v1alpha1.Sync) bool { return sync.Status.Drift.Dropped > 0 && sync.Status.Drift.Open > 0 })
+// HidesDrift reports whether a Sync has drift now that no report shows.
+func (s Snapshot) HidesDrift() bool {
+	return slices.ContainsFunc(s.Syncs, func(sync *v1alpha1.Sync) bool { return s.Unreported[kube.SyncID(sync)] > 0 })
 }
 
 // Differing counts the objects that an entry shows to differ from Git.
@@ -46,16 +47,16 @@ func (s Snapshot) Verdict() (string, Tone) {
 	count := s.Differing()
 	verdict := fmt.Sprintf("%d objects differ from Git", count)
 	switch {
-	case count == 0 && s.mayHideDrift():
-		return "No open drift among the reports that were kept", Waiting
-	case count == 0 && slices.ContainsFunc(s.Syncs, func(sync *v1alpha1.Sync) bool { return s.Blind(sync) != "" }):
-		return "No open drift is known, but not every Sync is being watched", Waiting
+	case count == 0 && s.HidesDrift():
+		return "No open drift among the reports, but some drift has none", Waiting
+	case count == 0 && slices.ContainsFunc(s.Syncs, func(sync *v1alpha1.Sync) bool { return len(s.Blind(sync)) > 0 }):
+		return "No open drift is known, but not everything is being watched", Waiting
 	case count == 0:
 		return "No open drift", Good
 	case count == 1:
 		verdict = "1 object differs from Git"
 	}
-	if s.mayHideDrift() {
+	if s.HidesDrift() {
 		return "At least " + verdict, Bad
 	}
 	return verdict, Bad

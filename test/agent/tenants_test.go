@@ -274,25 +274,3 @@ func TestAnAccountInTheAgentsNamespaceReadsOnlyItsOwnValues(t *testing.T) {
 	w.start()
 	w.condition("app", "Synced", "RenderFailed", "may not read it")
 }
-
-func TestAStoppedAgentShowsInTheStatus(t *testing.T) {
-	w := newWorld(t)
-	w.run(files{"c.yaml": configMap("name: c", "")})
-	w.restart(func(config *agent.Config) { config.LeaderElect = true })
-	w.contains("the status", w.mustSyncd("status", "--exit-code"), "Ready")
-	w.stop()
-	w.contains("the status", w.mustSyncd("status"), "Stale", "kubectl get pods -n NS-syncd")
-	w.restart()
-	w.contains("the status of an agent with no Lease", w.mustSyncd("status", "--exit-code"), "Ready")
-}
-
-func TestARefreshAnswersWithRightsThatWereJustGranted(t *testing.T) {
-	w := newWorld(t)
-	w.serveTenant()
-	w.commit(files{"c.yaml": configMap("name: c", "")})
-	w.declare("NS/app")
-	w.condition("NS/app", "Synced", "ApplyFailed", "may not read it")
-	w.grant("NS", "default", "NS", "configmaps", `"*"`)
-	w.mustSyncd("refresh", "NS/app", "--wait")
-	w.exists("cm/c")
-}

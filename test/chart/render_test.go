@@ -95,6 +95,8 @@ func TestMistakesInTheValuesAreRefusedByName(t *testing.T) {
 		"rbac: {namespaces: [a]}":                                                   "unless rbac.mode=namespaced",
 		"{rbac: {mode: readOnly}, tenants: {namespaces: [a]}}":                      "needs rbac.mode=full",
 		"limits: {renderMemory: 1GB}":                                               "renderMemory",
+		"limits: {maxRepoSize: 0}":                                                  "maxRepoSize",
+		"limits: {maxFileSize: 0Mi}":                                                "maxFileSize",
 		"cache: {sizeLimit: 1GB}":                                                   "sizeLimit",
 		"push: {enabled: true}":                                                     "push.existingSecret",
 		"serviceAccount: {create: false}":                                           "needs serviceAccount.name",
