@@ -80,6 +80,44 @@ func TestE11_AValueFollowsItsFieldWhenTemplatesAreRearranged(t *testing.T) {
 	}
 }
 
+func loginChart(random, users string) files {
+	return chart(files{"values.yaml": "users: [" + users + "]",
+		"templates/s.yaml": "{{ range .Values.users }}\n---\n" + secret("{{ . }}") + "data: {k: {{ " + random + " | b64enc }} }\n{{ end }}"})
+}
+
+func TestE11_ARemovedFieldsValueWaitsForThatFieldAlone(t *testing.T) {
+	for _, random := range []string{`randAlphaNum 16`, `genPrivateKey "ecdsa"`} {
+		for _, staying := range []string{"", "admin, "} {
+			logins := func(users string) files { return loginChart(random, staying+users) }
+			first := mustRender(t, logins("old"), render.Options{})
+			was := data(t, first, "old")["k"]
+			later := restart(t, logins("new"), restart(t, logins(""), first, nil), nil)
+			if data(t, later, "new")["k"] == was {
+				t.Errorf("%s, beside [%s]: a new user got the value of one who had left", random, staying)
+			}
+			back := restart(t, logins("new, old"), later, nil)
+			renamed := restart(t, logins("new, renamed"), back, nil)
+			if data(t, back, "old")["k"] != was || data(t, renamed, "renamed")["k"] != was {
+				t.Errorf("%s, beside [%s]: the value did not come back with its field, or did not survive a rename", random, staying)
+			}
+		}
+	}
+}
+
+// storedState is as a release wrote it, after the user "old" had left. It must stay as it is.
+const storedState = `{"default/web/web":{"now":"2026-12-25T12:37:58Z","entries":[
+{"call":"3d12349c62eb4584bd7b","site":"78ee095c14b7a80d1ab8","parts":["ZUJib3NyeXJFYkU5b3FhUg=="],"anchors":[{"field":"592c726c1b4e4adf0404","lead":"77488610292ea35bedca"}]},
+{"call":"3d12349c62eb4584bd7b","site":"b935447b9118bbf3ba5c","parts":["dHpORUJaWVpFZEs2SFhpRA=="],"anchors":[{"field":"1b7b691185bb3c643b44","lead":"80b60b566f436e994362"}],"retired":true}]}}`
+
+func TestAStoredStateWithARetiredValueIsReadWhole(t *testing.T) {
+	stored := &render.Result{State: []byte(storedState)}
+	back := restart(t, loginChart("randAlphaNum 16", "old, admin"), stored, nil)
+	equal(t, []string{data(t, back, "admin")["k"], data(t, back, "old")["k"]}, []string{"eBbosryrEbE9oqaR", "tzNEBZYZEdK6HXiD"})
+	if data(t, restart(t, loginChart("randAlphaNum 16", "admin, new"), stored, nil), "new")["k"] == data(t, back, "old")["k"] {
+		t.Error("a new user got the retired value")
+	}
+}
+
 func TestE11_AChecksumIsOfTheValuesThatAreApplied(t *testing.T) {
 	result := mustRender(t, chart(files{
 		"templates/s.yaml": secret("s") + "stringData: {k: x{{ randAlphaNum 16 }}}",

@@ -12,10 +12,7 @@ type assignment struct {
 }
 
 func (s *State) assign(calls []call, out *output) *assignment {
-	a := &assignment{state: s, probed: map[position]call{}, byField: map[position]entry{}, taken: map[string]bool{}, present: map[string]bool{}}
-	for _, f := range out.fields {
-		a.present[digest(f.id)] = true
-	}
+	a := &assignment{state: s, probed: map[position]call{}, byField: map[position]entry{}, taken: map[string]bool{}, present: out.present()}
 	for _, c := range calls {
 		a.probed[c.position] = c
 		a.match(c, func(x, y anchor) bool { return x.Lead == y.Lead })
@@ -47,8 +44,8 @@ func (a *assignment) recall(_ string, c call) *entry {
 	probe := a.probed[c.position]
 	sameCall := probe.Call == c.Call // not so when an argument is random itself
 	stored := a.state.find(func(e entry) bool {
-		// A value whose field is now filled another way, as by lookup, must not move to a new field.
-		moves := sameCall && len(probe.Anchors) > 0 && slices.ContainsFunc(e.Anchors, func(x anchor) bool { return a.present[x.Field] })
+		// A value whose field is now filled another way, as by lookup, or went earlier, must not move to a new field.
+		moves := sameCall && len(probe.Anchors) > 0 && (e.Retired || e.showsIn(a.present))
 		return e.Site == c.Site && !a.taken[e.id()] && !moves
 	})
 	if stored == nil && sameCall && a.state.find(func(e entry) bool { return e.id() == probe.id() }) == nil {

@@ -52,6 +52,15 @@ func (o *output) texts() map[string]string {
 	return texts
 }
 
+// present is the set of fields, as anchors name them.
+func (o *output) present() map[string]bool {
+	fields := make(map[string]bool, len(o.fields))
+	for _, f := range o.fields {
+		fields[digest(f.id)] = true
+	}
+	return fields
+}
+
 // decodeJSON takes JSON that this program wrote, and gives nil for none.
 func decodeJSON(data []byte) (body map[string]any) {
 	decoder := json.NewDecoder(bytes.NewReader(data))

@@ -27,6 +27,8 @@ type entry struct {
 	Parts   [][]byte `json:"parts"`
 	Anchors []anchor `json:"anchors,omitempty"`
 	Public  bool     `json:"public,omitempty"`
+	// Retired says that a render had neither the call nor its fields, so a new field at its site is no rename.
+	Retired bool `json:"retired,omitempty"`
 }
 
 // A pin keeps a live value in a field for as long as the templates give that field the same text.
@@ -105,6 +107,8 @@ func (s *State) Render(chart Chart) ([]manifest.Object, error) {
 		if out, err = s.settle(chart, s.assign(probe.calls, out).recall); err != nil {
 			return nil, err
 		}
+	} else {
+		retire(s.Entries, out)
 	}
 	return s.applyPins(out)
 }
@@ -157,7 +161,19 @@ func (s *State) store(calls []call, out *output) {
 		entries, used[c.id()] = append(entries, c.entry), true
 	}
 	unused := slices.DeleteFunc(s.Entries, func(e entry) bool { return used[e.id()] })
+	retire(unused, out)
 	s.Entries = append(entries, unused[:min(len(unused), maxUnused)]...)
+}
+
+func retire(unused []entry, out *output) {
+	present := out.present()
+	for i, e := range unused {
+		unused[i].Retired = len(e.Anchors) > 0 && !e.showsIn(present)
+	}
+}
+
+func (e entry) showsIn(fields map[string]bool) bool {
+	return slices.ContainsFunc(e.Anchors, func(a anchor) bool { return fields[a.Field] })
 }
 
 func (s *State) applyPins(out *output) ([]manifest.Object, error) {
