@@ -308,7 +308,7 @@ func TestA14_TheGuardsBindRecreation(t *testing.T) {
 
 func TestA15_AnExistingObjectIsAdoptedWithNoRestart(t *testing.T) {
 	web := deployment("replicas: 0", "", "resources: {limits: {cpu: 2000m}}")
-	for name, make := range map[string]func(*world){
+	for name, install := range map[string]func(*world){
 		"kubectl create":    func(w *world) { w.kubectlWith(web, "create", "-f", "-") },
 		"server-side apply": func(w *world) { w.kubectlWith(web, "apply", "--server-side", "-f", "-") },
 		"Helm 3":            func(w *world) { w.create("deploy", "helm", web) },
@@ -324,7 +324,7 @@ func TestA15_AnExistingObjectIsAdoptedWithNoRestart(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
-			make(w)
+			install(w)
 			uid, template := w.uid("deploy/web"), w.get("deploy/web", "spec.template")
 			w.run(files{"web.yaml": web, "canary.yaml": canaryFile}, "drift: {added: Remove}")
 			w.quietAfterRestart()
@@ -368,4 +368,31 @@ func TestCreateOnlyIsMadeAndNeverChanged(t *testing.T) {
 	w.is("cm/c", "data", `{"a":"hand","b":"hand"}`)
 	w.delete("cm/c")
 	w.becomes("cm/c", "data", `{"a":"second"}`)
+}
+
+func TestE11_AChartsRandomValuesDoNotRotate(t *testing.T) {
+	w := newWorld(t)
+	secret := func(prefix string) files {
+		return files{"templates/s.yaml": manifest("v1", "Secret", "name: s", `stringData: {password: "{{ randAlphaNum 20 }}", note: "`+prefix+` {{ .Capabilities.KubeVersion.Major }}"}`)}
+	}
+	w.commit(files{"Chart.yaml": "{apiVersion: v2, name: app, version: 1.0.0}", "templates/canary.yaml": canaryFile})
+	w.run(secret("old"))
+	password := w.get("secret/s", "data.password")
+	w.quietAfterRestart()
+	w.stop()
+	w.delete("secret/s")
+	w.commit(secret("new"))
+	w.restart()
+	w.becomes("secret/s", "data", `{"note":"bmV3IDE=","password":`+password+"}")
+}
+
+func TestA14_ARefusedRecreationIsNotOfferedForApproval(t *testing.T) {
+	w := newWorld(t)
+	crd := strings.Replace(widgetCRD(""), "example.com}", `example.com, annotations: {syncd.dev/recreate: "true"}}`, 1)
+	w.run(files{"crd.yaml": crd})
+	w.create("widget", "test", widget("name: w, annotations: {helm.sh/resource-policy: keep}", ""))
+	status := w.pushBad(files{"crd.yaml": strings.Replace(crd, "Namespaced", "Cluster", 1)}, "ApplyFailed", "cannot be re-created because it holds Widget NS/w")
+	if status.Prune.WaitingCount != 0 {
+		t.Errorf("it waits for approval: %+v", status.Prune)
+	}
 }

@@ -240,3 +240,27 @@ func TestB9_RepairGoesOnDuringASlowSyncAndTheNewestCommitWins(t *testing.T) {
 	w.is("cm/slow", "kind", "gone")
 	w.noDrift()
 }
+
+func TestB9_ARevertWinsOverAWriteThatIsUnderWay(t *testing.T) {
+	w := newWorld(t)
+	entered, release := make(chan struct{}), make(chan struct{})
+	enter, letGo := sync.OnceFunc(func() { close(entered) }), sync.OnceFunc(func() { close(release) })
+	defer letGo()
+	w.admit(func(request *admissionv1.AdmissionRequest) string {
+		if strings.Contains(string(request.Object.Raw), `"a":"bad"`) {
+			enter()
+			<-release
+		}
+		return ""
+	})
+	w.run(files{"c.yaml": configMap("name: c", "a: good"), "canary.yaml": canaryFile})
+	w.commit(files{"c.yaml": configMap("name: c", "a: bad")})
+	w.poke("app")
+	<-entered
+	w.commit(files{"c.yaml": configMap("name: c", "a: good")})
+	w.refresh("app")
+	letGo()
+	w.applied("app")
+	w.noDrift()
+	w.is("cm/c", "data.a", `"good"`)
+}

@@ -7,8 +7,6 @@ import (
 	"sync"
 	"testing"
 
-	admissionv1 "k8s.io/api/admission/v1"
-
 	"github.com/syncd-dev/syncd/internal/testenv/gittest"
 )
 
@@ -83,45 +81,67 @@ func TestC5_ATenantThatMayOnlyReadCannotStopAPrune(t *testing.T) {
 	w.goes("cm/NS-syncd/revoked")
 }
 
-func TestC6_AKeepMarkerCountsEvenIfItWasNeverApplied(t *testing.T) {
-	w := newWorld(t)
-	w.run(files{"c.yaml": configMap("name: c", ""), "canary.yaml": canaryFile})
-	w.pushBad(files{"c.yaml": configMap(`name: c, annotations: {syncd.dev/prune: "false"}`, "") + "typo: true\n"}, "ApplyFailed")
-	w.push(nil, "c.yaml")
-	w.becomes("cm/c", `metadata.annotations["syncd.dev/owner"]`, "null")
-}
-
-func TestA14_ARefusedRecreationIsNotOfferedForApproval(t *testing.T) {
-	w := newWorld(t)
-	crd := strings.Replace(widgetCRD(""), "example.com}", `example.com, annotations: {syncd.dev/recreate: "true"}}`, 1)
-	w.run(files{"crd.yaml": crd})
-	w.create("widget", "test", widget("name: w, annotations: {helm.sh/resource-policy: keep}", ""))
-	status := w.pushBad(files{"crd.yaml": strings.Replace(crd, "Namespaced", "Cluster", 1)}, "ApplyFailed", "cannot be re-created because it holds Widget NS/w")
-	if status.Prune.WaitingCount != 0 {
-		t.Errorf("it waits for approval: %+v", status.Prune)
+func TestC5_AnObjectMovesBetweenSyncsInOneCommit(t *testing.T) {
+	const owner = `metadata.annotations["syncd.dev/owner"]`
+	for _, first := range []string{"app", "other"} {
+		t.Run(first+" hears first", func(t *testing.T) {
+			w := newWorld(t)
+			stay := files{"app/stay.yaml": configMap("name: stay", ""), "other/also.yaml": configMap("name: also", "")}
+			w.commit(stay)
+			w.declare("other", "source: {path: other}")
+			w.run(files{"app/x.yaml": configMap("name: x", "a: old"), "other/y.yaml": configMap("name: \"y\"", "")}, "source: {path: app}")
+			w.applied("other")
+			uids := w.uid("cm/x") + w.uid("cm/y")
+			w.commit(files{"other/x.yaml": configMap("name: x", "a: new"), "app/y.yaml": configMap("name: \"y\"", "")}, "app/x.yaml", "other/y.yaml")
+			w.poke(first)
+			w.applied("app")
+			w.applied("other")
+			w.is("cm/x", owner, `"NS-syncd/other:/ConfigMap:NS/x"`)
+			w.is("cm/x", "data.a", `"new"`)
+			w.commit(files{"app/x.yaml": configMap("name: x", "a: back")}, "other/x.yaml")
+			w.poke(first)
+			w.becomes("cm/x", "data.a", `"back"`)
+			if uids != w.uid("cm/x")+w.uid("cm/y") {
+				t.Error("an object was made again")
+			}
+			if reports := w.reports(w.agentNS); len(reports) > 0 {
+				t.Errorf("the move was reported as drift: %s", describe(reports[0].Episodes[0]))
+			}
+		})
 	}
 }
 
-func TestB9_ARevertWinsOverAWriteThatIsUnderWay(t *testing.T) {
+func TestC5_APruneWaitsForASyncThatCannotRenderTheCommit(t *testing.T) {
 	w := newWorld(t)
-	entered, release := make(chan struct{}), make(chan struct{})
-	enter, letGo := sync.OnceFunc(func() { close(entered) }), sync.OnceFunc(func() { close(release) })
-	defer letGo()
-	w.admit(func(request *admissionv1.AdmissionRequest) string {
-		if strings.Contains(string(request.Object.Raw), `"a":"bad"`) {
-			enter()
-			<-release
-		}
-		return ""
-	})
-	w.run(files{"c.yaml": configMap("name: c", "a: good"), "canary.yaml": canaryFile})
-	w.commit(files{"c.yaml": configMap("name: c", "a: bad")})
-	w.poke("app")
-	<-entered
-	w.commit(files{"c.yaml": configMap("name: c", "a: good")})
-	w.refresh("app")
-	letGo()
-	w.applied("app")
+	w.commit(files{"other/also.yaml": configMap("name: also", ""), "app/unrelated.yaml": configMap("name: unrelated", "")})
+	w.declare("other", "source: {path: other}")
+	w.run(files{"app/x.yaml": configMap("name: x", ""), "app/canary.yaml": canaryFile}, "source: {path: app}")
+	uid := w.uid("cm/x")
+	w.push(files{"other/x.yaml": configMap("name: x", ""), "other/broken.yaml": "a: ["}, "app/x.yaml")
+	w.contains("the reason", w.waiting("app", 1), "may have moved to Sync NS-syncd/other")
+
+	w.push(nil, "app/unrelated.yaml") // this commit leaves the broken Sync's files alone
+	w.goes("cm/unrelated")
+	w.push(nil, "other/broken.yaml")
+	w.applied("other")
+	w.waiting("app", 0)
+	w.is("cm/x", "metadata.uid", uid)
+}
+
+func TestC5_ADoubleClaimIsAnErrorUnlessItIsATakeOver(t *testing.T) {
+	w := newWorld(t)
+	w.run(files{"app/x.yaml": configMap("name: x", "a: first"), "app/canary.yaml": canaryFile, "other/x.yaml": configMap("name: x", "a: second")}, "source: {path: app}")
+	uid := w.uid("cm/x")
+	w.declare("other", "source: {path: other}")
+	w.condition("other", "Synced", "ApplyFailed", "other/x.yaml:2", "belongs to Sync NS-syncd/app", "takeOverFrom")
 	w.noDrift()
-	w.is("cm/c", "data.a", `"good"`)
+	w.is("cm/x", "data.a", `"first"`)
+
+	w.configure("other", "{takeOverFrom: [app]}")
+	w.applied("other")
+	w.condition("app", "Synced", "ApplyFailed", "belongs to Sync NS-syncd/other")
+	w.push(nil, "app/x.yaml")
+	w.noDrift()
+	w.is("cm/x", "data.a", `"second"`)
+	w.is("cm/x", "metadata.uid", uid)
 }

@@ -12,7 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/syncd-dev/syncd/internal/agent"
-	"github.com/syncd-dev/syncd/internal/testenv"
 	"github.com/syncd-dev/syncd/pkg/api/v1alpha1"
 )
 
@@ -26,8 +25,6 @@ func (w *world) countConfigMaps(want int) {
 		return err
 	})
 }
-
-func deletions(request testenv.Request) bool { return request.Verb == "delete" }
 
 func TestC1_ALargeRemovalWaitsForApproval(t *testing.T) {
 	w := newWorld(t)
@@ -146,71 +143,6 @@ func TestC4_IdentityIsNeitherVersionNorFile(t *testing.T) {
 		t.Error("an object was made again")
 	}
 	w.pushBad(files{"a.yaml": role("name: NS, namespace: two")}, "RenderFailed", "a.yaml:2", "b.yaml:")
-}
-
-func TestC5_AnObjectMovesBetweenSyncsInOneCommit(t *testing.T) {
-	const owner = `metadata.annotations["syncd.dev/owner"]`
-	for _, first := range []string{"app", "other"} {
-		t.Run(first+" hears first", func(t *testing.T) {
-			w := newWorld(t)
-			stay := files{"app/stay.yaml": configMap("name: stay", ""), "other/also.yaml": configMap("name: also", "")}
-			w.commit(stay)
-			w.declare("other", "source: {path: other}")
-			w.run(files{"app/x.yaml": configMap("name: x", "a: old"), "other/y.yaml": configMap("name: \"y\"", "")}, "source: {path: app}")
-			w.applied("other")
-			uids := w.uid("cm/x") + w.uid("cm/y")
-			w.commit(files{"other/x.yaml": configMap("name: x", "a: new"), "app/y.yaml": configMap("name: \"y\"", "")}, "app/x.yaml", "other/y.yaml")
-			w.poke(first)
-			w.applied("app")
-			w.applied("other")
-			w.is("cm/x", owner, `"NS-syncd/other:/ConfigMap:NS/x"`)
-			w.is("cm/x", "data.a", `"new"`)
-			w.commit(files{"app/x.yaml": configMap("name: x", "a: back")}, "other/x.yaml")
-			w.poke(first)
-			w.becomes("cm/x", "data.a", `"back"`)
-			if uids != w.uid("cm/x")+w.uid("cm/y") {
-				t.Error("an object was made again")
-			}
-			if reports := w.reports(w.agentNS); len(reports) > 0 {
-				t.Errorf("the move was reported as drift: %s", describe(reports[0].Episodes[0]))
-			}
-		})
-	}
-}
-
-func TestC5_APruneWaitsForASyncThatCannotRenderTheCommit(t *testing.T) {
-	w := newWorld(t)
-	w.commit(files{"other/also.yaml": configMap("name: also", ""), "app/unrelated.yaml": configMap("name: unrelated", "")})
-	w.declare("other", "source: {path: other}")
-	w.run(files{"app/x.yaml": configMap("name: x", ""), "app/canary.yaml": canaryFile}, "source: {path: app}")
-	uid := w.uid("cm/x")
-	w.push(files{"other/x.yaml": configMap("name: x", ""), "other/broken.yaml": "a: ["}, "app/x.yaml")
-	w.contains("the reason", w.waiting("app", 1), "may have moved to Sync NS-syncd/other")
-
-	w.push(nil, "app/unrelated.yaml") // this commit leaves the broken Sync's files alone
-	w.goes("cm/unrelated")
-	w.push(nil, "other/broken.yaml")
-	w.applied("other")
-	w.waiting("app", 0)
-	w.is("cm/x", "metadata.uid", uid)
-}
-
-func TestC5_ADoubleClaimIsAnErrorUnlessItIsATakeOver(t *testing.T) {
-	w := newWorld(t)
-	w.run(files{"app/x.yaml": configMap("name: x", "a: first"), "app/canary.yaml": canaryFile, "other/x.yaml": configMap("name: x", "a: second")}, "source: {path: app}")
-	uid := w.uid("cm/x")
-	w.declare("other", "source: {path: other}")
-	w.condition("other", "Synced", "ApplyFailed", "other/x.yaml:2", "belongs to Sync NS-syncd/app", "takeOverFrom")
-	w.noDrift()
-	w.is("cm/x", "data.a", `"first"`)
-
-	w.configure("other", "{takeOverFrom: [app]}")
-	w.applied("other")
-	w.condition("app", "Synced", "ApplyFailed", "belongs to Sync NS-syncd/other")
-	w.push(nil, "app/x.yaml")
-	w.noDrift()
-	w.is("cm/x", "data.a", `"second"`)
-	w.is("cm/x", "metadata.uid", uid)
 }
 
 func TestC6_WhatHoldsDataWaitsAndSaysWhatWouldGo(t *testing.T) {
@@ -448,4 +380,12 @@ func TestNothingIsPrunedWhilePruningIsOff(t *testing.T) {
 	w.configure("app", "{prune: {enabled: true}}")
 	w.goes("cm/c")
 	w.status("app", "one object", func(status v1alpha1.SyncStatus) bool { return status.Objects == 1 })
+}
+
+func TestC6_AKeepMarkerCountsEvenIfItWasNeverApplied(t *testing.T) {
+	w := newWorld(t)
+	w.run(files{"c.yaml": configMap("name: c", ""), "canary.yaml": canaryFile})
+	w.pushBad(files{"c.yaml": configMap(`name: c, annotations: {syncd.dev/prune: "false"}`, "") + "typo: true\n"}, "ApplyFailed")
+	w.push(nil, "c.yaml")
+	w.becomes("cm/c", `metadata.annotations["syncd.dev/owner"]`, "null")
 }

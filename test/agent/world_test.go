@@ -217,7 +217,7 @@ func (w *world) eventually(what string, check func() error) {
 	w.must(testenv.Await(ctx, what, check))
 }
 
-var patience = 120 * time.Second
+const patience = 120 * time.Second
 
 func (w *world) contains(what, text string, parts ...string) {
 	w.Helper()
