@@ -55,6 +55,7 @@ func sabotage(t *testing.T, w *world) {
 		{"create", "configmap", "leftover"},
 		{"patch", "configmap", apps[0].name(), "-p", `{"data": {"old": "key"}}`},
 		{"patch", "deployment", apps[1].name(), "-p", `{"spec": {"minReadySeconds": 1}}`},
+		{"patch", "secret", apps[0].login().name, "-p", `{"stringData": {"password": "rotated"}}`},
 	} {
 		w.leader().config.User.MustKubectl(t, "", append(args, "-n", namespace)...)
 	}
@@ -68,7 +69,7 @@ func sabotage(t *testing.T, w *world) {
 			"deleted /api/v1/namespaces/chaos/configmaps/fixed", "deleted /api/v1/namespaces/chaos/configmaps/stranger",
 			"configmaps/stranger, which is foreign", "configmaps/fixed is missing", "configmaps/leftover is orphaned",
 			"configmaps/" + apps[0].name() + " differs", "deployments/" + apps[1].name() + " differs",
-			m.taskName() + " ran twice", "no hand touched it", "is still Open",
+			m.taskName() + " ran twice", "no hand touched it", "is still Open", apps[0].login().name + " lost its first password",
 		} {
 			if !strings.Contains(found, want) {
 				return fmt.Errorf("no %q in %s", want, found)

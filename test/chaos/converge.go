@@ -42,6 +42,7 @@ func (w *world) liveObjects(ctx context.Context) (map[ref]*unstructured.Unstruct
 			return nil, err
 		}
 		for _, item := range list.Items {
+			w.takePassword(&item)
 			live[ref{resource, item.GetName()}] = &item
 		}
 	}
@@ -98,12 +99,11 @@ func (w *world) converged(ctx context.Context) error {
 // compareDeclared takes the declared objects out of live.
 func (w *world) compareDeclared(live map[ref]*unstructured.Unstructured) error {
 	var problems []error
-	for _, file := range slices.Sorted(maps.Keys(w.planner.tree)) {
-		sync, _, inFolder := strings.Cut(file, "/")
-		if !inFolder {
-			continue
-		}
-		for document := range strings.SplitSeq(w.planner.tree[file], "---\n") {
+	declared := w.planner.model.plainManifests()
+	declared[chartFolder] = w.planner.model.logins()
+	for _, file := range slices.Sorted(maps.Keys(declared)) {
+		sync, _, _ := strings.Cut(file, "/")
+		for document := range strings.SplitSeq(declared[file], "---\n") {
 			var want unstructured.Unstructured
 			if err := yaml.Unmarshal([]byte(document), &want.Object); err != nil {
 				return fmt.Errorf("%s: %w", file, err)

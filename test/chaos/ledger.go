@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -26,6 +27,7 @@ type ledger struct {
 	deletable  map[ref]bool
 	touched    map[ref]bool // by hand; true if it was deleted
 	runs       map[string]types.UID
+	passwords  map[string]string // each login's first
 	episodes   map[string]bool
 	deletions  int
 	violations []string
@@ -34,7 +36,7 @@ type ledger struct {
 func newLedger(logf func(string, ...any)) *ledger {
 	return &ledger{
 		logf: logf, deletable: map[ref]bool{{"jobs", hookName}: true, {"configmaps", flapperName}: true},
-		touched: map[ref]bool{}, runs: map[string]types.UID{}, episodes: map[string]bool{},
+		touched: map[ref]bool{}, runs: map[string]types.UID{}, passwords: map[string]string{}, episodes: map[string]bool{},
 	}
 }
 
@@ -56,7 +58,7 @@ func (l *ledger) found() []string {
 func (l *ledger) tally() string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return fmt.Sprintf("%d deletions, %d runs of Jobs and hooks, %d drift episodes", l.deletions, len(l.runs), len(l.episodes))
+	return fmt.Sprintf("%d deletions, %d runs of Jobs and hooks, %d passwords, %d drift episodes", l.deletions, len(l.runs), len(l.passwords), len(l.episodes))
 }
 
 // retire lets the agent delete objects. It comes before the commit or approval that tells the agent so.
@@ -119,6 +121,16 @@ func (l *ledger) hasRun(run string) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.runs[run] != ""
+}
+
+func (l *ledger) sawPassword(login, password string) {
+	l.mu.Lock()
+	first := cmp.Or(l.passwords[login], password)
+	l.passwords[login] = first
+	l.mu.Unlock()
+	if password == "" || password != first {
+		l.violate("%s lost its first password", login)
+	}
 }
 
 func (l *ledger) judgeReport(report *v1alpha1.DriftReport) {

@@ -2,9 +2,10 @@
 
 // Command chaos runs the syncd binary in $SYNCD on a real control plane, through random commits, hand edits and faults.
 //
-// Throughout, the agent must delete nothing that is declared, foreign or waiting for approval. Once the faults stop, the
-// cluster must equal Git with nothing orphaned, no Job or hook may have run twice, and the report may name only what was
-// done by hand. A soak keeps one process alive and also demands that its memory, goroutines, watches and disk stay flat.
+// Throughout, the agent must delete nothing that is declared, foreign or waiting for approval, and change no password
+// that a chart drew. Once the faults stop, the cluster must equal Git with nothing orphaned, no Job or hook may have run
+// twice, and the report may name only what was done by hand. A soak keeps one process alive and also demands that its
+// memory, goroutines, watches and disk stay flat.
 //
 // The seed and the flags fix every step and pause, so the command on the log's first line replays a run. What the
 // agent is doing at each step is up to the scheduler. The exit status is 1 for a violation, and 2 on an error.

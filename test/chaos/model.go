@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -20,8 +21,6 @@ const (
 	runLabel = "run"
 )
 
-var appResources = []string{"deployments", "configmaps", "secrets"}
-
 // ref names an object of the workload.
 type ref struct{ resource, name string }
 
@@ -35,6 +34,10 @@ type app struct {
 
 func (a app) name() string { return fmt.Sprintf("app-%d", a.id) }
 func (a app) file() string { return a.sync + "/" + a.name() + ".yaml" }
+
+func (a app) objects() []ref {
+	return []ref{{"deployments", a.name()}, {"configmaps", a.name()}, {"secrets", a.name()}, a.login()}
+}
 
 // model is what Git declares. No name is used twice, the flapper's aside, so a deletion is wrong unless its object has
 // left Git for good, whichever commit the agent has reached.
@@ -87,12 +90,9 @@ func (m *model) changeObjects(random *rand.Rand, i int) (what string, retired []
 		m.addApp()
 		return fmt.Sprintf("add app-%d", m.lastID), nil
 	case n < 4 && len(m.apps) > minApps:
-		name := a.name()
-		for _, resource := range appResources {
-			retired = append(retired, ref{resource, name})
-		}
+		what, retired = "remove "+a.name(), a.objects()
 		m.apps = slices.Delete(m.apps, i, i+1)
-		return "remove " + name, retired
+		return what, retired
 	case n == 4:
 		a.sync = map[string]string{mainSync: otherSync, otherSync: mainSync}[a.sync]
 		return "move " + a.name() + " to " + a.sync, nil
@@ -110,8 +110,17 @@ func (m *model) changeObjects(random *rand.Rand, i int) (what string, retired []
 
 // files is the whole tree.
 func (m *model) files() map[string]string {
+	files := m.plainManifests()
+	maps.Copy(files, m.chart())
+	files["notes.txt"] = fmt.Sprint(m.notes)
+	if m.broken != "" {
+		files[m.broken] = "apiVersion: v1\nkind: [ConfigMap\n"
+	}
+	return files
+}
+
+func (m *model) plainManifests() map[string]string {
 	files := map[string]string{
-		"notes.txt":               fmt.Sprint(m.notes),
 		mainSync + "/hook.yaml":   job(hookName, m.hookRun(), "argocd.argoproj.io/hook: PreSync", ""),
 		mainSync + "/task.yaml":   job(m.taskName(), m.taskName(), "", "ttlSecondsAfterFinished: 0"),
 		otherSync + "/fixed.yaml": configMap("fixed", "colour: blue"),
@@ -125,9 +134,6 @@ func (m *model) files() map[string]string {
 	}
 	if m.flapper {
 		files[mainSync+"/flapper.yaml"] = configMap(flapperName, "colour: blue")
-	}
-	if m.broken != "" {
-		files[m.broken] = "apiVersion: v1\nkind: [ConfigMap\n"
 	}
 	return files
 }
@@ -153,7 +159,7 @@ func job(name, run, annotations, more string) string {
 }
 
 // commitOnlyFields are words in the paths that commits change and hands never do.
-var commitOnlyFields = []string{"version", "extra", "image"}
+var commitOnlyFields = []string{"version", "extra", "image", "password"}
 
 func (a app) yaml() string {
 	data := fmt.Sprintf(`colour: blue, version: "%d"`, a.version)

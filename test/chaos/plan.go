@@ -108,7 +108,8 @@ var handPatches = map[string]string{
 // edit spares the apps with an odd number, so that any report about one of those is false.
 func (p *planner) edit() step {
 	id := p.model.apps[p.random.IntN(len(p.model.apps))].id
-	target := ref{appResources[p.random.IntN(len(appResources))], app{id: id + id%2}.name()}
+	objects := app{id: id + id%2}.objects()
+	target := objects[p.random.IntN(len(objects))]
 	verb, patch := "edit", handPatches[target.resource]
 	switch p.random.IntN(6) {
 	case 0:

@@ -99,6 +99,7 @@ func (w *world) startCluster(ctx context.Context) (err error) {
 		return err
 	}
 	w.every(ctx, 150*time.Millisecond, w.completePods)
+	w.every(ctx, 500*time.Millisecond, w.judgePasswords)
 	// Old episodes are cut from a report, so the end of the run would be too late to read them.
 	w.every(ctx, 3*time.Second, func(ctx context.Context) { _ = w.reportsClosed(ctx) })
 	_, err = w.cluster.Kubectl("", "create", "namespace", namespace)
