@@ -45,6 +45,8 @@ var scenarios = []scenario{
 	{"restart", (*bench).restart},
 	{"secrets", (*bench).unmanagedSecrets},
 	{"contention", (*bench).contention},
+	{"storm", (*bench).storm},
+	{"churn", (*bench).churn},
 	{"throttled", (*bench).throttled},
 }
 

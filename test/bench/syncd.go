@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"maps"
 	"os"
 	"path/filepath"
 	"time"
@@ -97,4 +98,20 @@ func inTurn(steps ...func() error) error {
 		}
 	}
 	return nil
+}
+
+// onSyncedStage plays on a cluster that syncd has synced.
+func (b *bench) onSyncedStage(ctx context.Context, name string, apps []*app, extra map[string]string, play func(context.Context, *syncd) error) error {
+	files := filesOf(apps)
+	maps.Copy(files, extra)
+	return b.onStage(ctx, name, files, func(ctx context.Context, s *stage) error {
+		d, err := startSyncd(ctx, s, s.cluster.As("syncd"))
+		if err != nil {
+			return err
+		}
+		if _, _, err := s.syncFirst(ctx, d, apps); err != nil {
+			return err
+		}
+		return play(ctx, d)
+	})
 }

@@ -127,10 +127,20 @@ func (p *Process) Resident() float64 {
 	return float64(pages*os.Getpagesize()) / MiB
 }
 
+// CPU is the time that the process itself has spent on a processor.
+func (p *Process) CPU() time.Duration {
+	const tick = 10 * time.Millisecond // the unit of /proc, whatever the kernel's own
+	user, _ := strconv.Atoi(stat(p.cmd.Process.Pid, statUserTime))
+	system, _ := strconv.Atoi(stat(p.cmd.Process.Pid, statSystemTime))
+	return time.Duration(user+system) * tick
+}
+
 // The numbers that proc(5) gives the fields of /proc/PID/stat.
 const (
-	statParent   = 4
-	statResident = 24
+	statParent     = 4
+	statUserTime   = 14
+	statSystemTime = 15
+	statResident   = 24
 )
 
 func stat(pid, field int) string {
