@@ -2,11 +2,13 @@
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 ARCH ?= $(shell go env GOARCH)
-PACKAGES ?= ./...
+# The longest tests come first, so that the others run beside them.
+PACKAGES ?= ./test/agent ./...
 
-# Everything is built in one of two ways, static or with -race, so that the build cache serves all targets.
+# Everything is built in one of two ways, static or with -race, so that the build cache serves all targets. Binaries are
+# stripped, so compiling debug information would only cost time.
 export CGO_ENABLED := 0
-export GOFLAGS := $(filter-out -tags=%,$(GOFLAGS)) -tags=kustomize_disable_go_plugin_support
+export GOFLAGS := $(filter-out -tags=% -gcflags=%,$(GOFLAGS)) -tags=kustomize_disable_go_plugin_support -gcflags=all=-dwarf=false
 export K8S_VERSION
 export PATH := $(if $(K8S_VERSION),$(CURDIR)/.tools/kubernetes-$(K8S_VERSION)/bin:)$(CURDIR)/.tools/bin:$(PATH)
 export SYNCD := $(CURDIR)/bin/syncd
@@ -14,6 +16,8 @@ export SYNCD := $(CURDIR)/bin/syncd
 # Through env, so that every make finds a program on the PATH set above.
 SHELL := /usr/bin/env bash
 BUILD = go build -ldflags '-s -w -X github.com/syncd-dev/syncd/internal/cli.Version=$(VERSION)'
+# Without inlining, the dependencies compile in two thirds of the time. `make lint` runs vet.
+TEST = CGO_ENABLED=1 go test -race -gcflags='all=-dwarf=false -l' -gcflags=std=-dwarf=false -vet=off
 NEED_IMAGE = $(if $(IMAGE),,$(error name the image: make $@ IMAGE=registry.example.com/syncd:1.0))
 
 .PHONY: build help tools generate check-generated lint test e2e image push demo playground bench chaos clean
@@ -44,7 +48,7 @@ lint: ## Run go vet and golangci-lint
 
 # Never from the cache, which does not see the chart or the binary that tests hand to other programs.
 test: tools build ## Run the tests with the race detector; takes PACKAGES and TEST_FLAGS
-	CGO_ENABLED=1 go test -race -count=1 -timeout 20m $(TEST_FLAGS) $(PACKAGES)
+	$(TEST) -count=1 -timeout 20m $(TEST_FLAGS) $(PACKAGES)
 
 e2e: ## Test the chart on a real node; needs Linux and root; takes E2E_FLAGS
 	@hack/tools control-plane controllers helm node
