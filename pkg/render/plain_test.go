@@ -122,6 +122,8 @@ func TestC2_D3_ASlipFailsWithFileLineAndHowToExclude(t *testing.T) {
 		{strings.Replace(whole, "  ", "\t", 1), "not tabs"},
 		{strings.Replace(whole, " ", "\u00a0", 1), "no-break space"},
 		{"```yaml\n" + whole + "```\n", "Markdown fence"},
+		{"// exported\n{\n  \"apiVersion\": \"v1\"\n}\n", "// comments"},
+		{"// exported\n\n\n" + whole, "// comments"},
 		{"  " + strings.ReplaceAll(whole, "\n", "\n  ") + "\ndata: {}\n", "invalid YAML"},
 		{"{\"apiVersion\": \"v1\",\n\"kind\": \"Pod\"\n", ":2: invalid JSON"},
 		{"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n", ":1: this is a Git LFS pointer"},

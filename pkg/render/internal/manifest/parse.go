@@ -85,10 +85,16 @@ func syntaxError(document Document, err error) error {
 	return malformedAt(document.Line+line-1, "invalid YAML: %s%s", problem, hint(document.Text, line))
 }
 
-// hint names a likely cause that is hard to see, in the failing line or the one before it.
+// hint names a likely cause that is hard to see. Stray text runs on until the next key, where the parser fails, so the
+// cause can be anywhere from the key before.
 func hint(text []byte, line int) string {
 	lines := bytes.SplitN(text, []byte("\n"), line+1)
-	for _, near := range slices.Backward(lines[max(min(line, len(lines))-2, 0):min(line, len(lines))]) {
+	lines = lines[:min(line, len(lines))]
+	first := max(len(lines)-2, 0)
+	for first > 0 && !bytes.Contains(lines[first], []byte(":")) {
+		first--
+	}
+	for _, near := range slices.Backward(lines[first:]) {
 		switch content := bytes.TrimLeft(near, " "); {
 		case bytes.HasPrefix(content, []byte("\t")):
 			return " (indent with spaces, not tabs)"
