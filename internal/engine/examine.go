@@ -90,14 +90,14 @@ func (x *examination) read() (*live, error) {
 	return e.read(*t.kind, t.key)
 }
 
-// putBack keeps what was seen for the next attempt.
+// putBack keeps what was seen for the next attempt, which must run to its end to clear this one's failure.
 func (x *examination) putBack() {
 	e, s := x.engine, x.slot
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	s.sightings = slices.Concat(x.sightings, s.sightings)
 	s.sightings = s.sightings[max(0, len(s.sightings)-maxSightings):]
-	s.deletion = cmp.Or(s.deletion, x.deletion)
+	s.deletion, s.checked = cmp.Or(s.deletion, x.deletion), 0
 }
 
 // conclude publishes the outcome of a commit or an examination.

@@ -46,6 +46,29 @@ func TestARefreshAnswersWithRightsThatWereJustGranted(t *testing.T) {
 	w.is("cm/c", "data.a", `"git"`)
 }
 
+func TestAFailureToReadAnObjectClearsThoughTheObjectHasNotChanged(t *testing.T) {
+	w := newWorld(t)
+	var failing atomic.Bool
+	w.onRequest(func(request *http.Request) (*http.Response, error) {
+		if failing.Load() && strings.HasSuffix(request.URL.Path, "/subjectaccessreviews") {
+			return nil, errors.New("no review today")
+		}
+		return nil, nil
+	})
+	w.grant("NS", "default", "NS", "services", `"*"`)
+	w.serveTenant()
+	w.commit(files{"web.yaml": service("type: LoadBalancer, ports: [{port: 80}]")})
+	w.declare("NS/app")
+	w.applied("NS/app")
+
+	failing.Store(true)
+	w.refresh("NS/app") // drops the reviews that are remembered
+	w.patch("svc/web", "cloud", "{status: {loadBalancer: {ingress: [{ip: 192.0.2.1}]}}}", "status")
+	w.condition("NS/app", "Synced", "RepairFailed", "no review today")
+	failing.Store(false)
+	w.condition("NS/app", "Ready", "Applied")
+}
+
 func (w *world) cannotCheck(parts ...string) {
 	w.Helper()
 	out, status := w.syncd("drift", "--exit-code")
