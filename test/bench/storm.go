@@ -6,12 +6,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"syscall"
+	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
+	"github.com/syncd-dev/syncd/internal/testenv"
 	"github.com/syncd-dev/syncd/pkg/object"
+	"github.com/syncd-dev/syncd/test/internal/rig"
 )
 
 const stormEdits = 50
@@ -24,20 +26,14 @@ func (b *bench) storm(ctx context.Context) (table, error) {
 	err := b.onSyncedStage(ctx, "storm", apps, nil, func(ctx context.Context, d *syncd) error {
 		var calm, busy figures
 		var took float64
-		var early, late int
 		s, edits := d.stage, min(stormEdits, len(apps))
 		err := inTurn(
 			func() error { return calm.timeRepairs(ctx, s, d, apps, edits) },
 			d.freezeAndDeleteAll,
 			func() (err error) { took, err = s.timeUntil(ctx, sighting{objects: 2 * objects}, d.thaw); return err },
 			func() error { return busy.timeRepairs(ctx, s, d, apps, edits) },
-			func() (err error) { early, err = d.countReports(ctx); return err },
-			func() error { return s.awaitQuiet(ctx) },
-			func() (err error) { late, err = d.countReports(ctx); return err },
+			func() error { return s.checkStillReporting(ctx) },
 		)
-		if err == nil && late <= early {
-			err = errors.New("the reports were written before the edits ended; give more -apps")
-		}
 		t.add("All are back after", seconds, nil, took)
 		t.add("Hand edit → repaired before, median", seconds, nil, medianRepair(&calm))
 		t.add("The same while the reports are written", seconds, times(2, medianRepair(&calm), "before"), medianRepair(&busy))
@@ -58,7 +54,13 @@ func (d *syncd) thaw() error {
 	return nil
 }
 
-func (d *syncd) countReports(ctx context.Context) (int, error) {
-	reports, err := d.syncs.Reports.List(ctx, metav1.ListOptions{})
-	return len(reports), err
+// checkStillReporting counts writes, because the number of reports stands still at their cap.
+func (s *stage) checkStillReporting(ctx context.Context) error {
+	const ownReports = 5 // more than the last edits leave to be written
+	sent, err := s.requests(func() error { return rig.Sleep(ctx, time.Second) })
+	sent = slices.DeleteFunc(sent, func(r testenv.Request) bool { return r.Resource != "driftreports" })
+	if err == nil && len(sent) <= ownReports {
+		return errors.New("the reports were written before the edits ended; give more -apps")
+	}
+	return err
 }
