@@ -101,6 +101,14 @@ func TestRemoteBasesComeThroughRemote(t *testing.T) {
 	}
 }
 
+func TestARemoteBaseWhosePinDoesNotParseIsNotBuiltFromTheDefaultBranch(t *testing.T) {
+	newest := remote{repos: map[string]files{"https://example.com/t/app ": {"kustomization.yaml": "resources: [x.yaml]", "x.yaml": configMap("x")}}}
+	for _, query := range []string{"ref=v1;timeout=9", "ref=100%"} {
+		local := files{"kustomization.yaml": "resources: ['https://example.com/t/app//?" + query + "']"}
+		mustFail(t, local, render.Options{Remote: newest}, "kustomization.yaml:", "join parameters with &")
+	}
+}
+
 func TestRemoteInputsAreFollowedWhenTheyChange(t *testing.T) {
 	local := files{"kustomization.yaml": "resources:\n- https://example.com/t/app//?ref=main\n- https://example.com/x.yaml\npatches: [{path: 'https://example.com/patch.yaml'}]"}
 	source := func(fromGit, fromURL string) render.Options {

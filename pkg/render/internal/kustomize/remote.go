@@ -42,7 +42,11 @@ func parseRemote(entry string) (target job.Place, isRemote bool, err error) {
 	case !strings.Contains(host, "://"):
 		host = host[:len(host)-1] + ":"
 	}
-	values, _ := url.ParseQuery(query) // Kustomize ignores what does not parse
+	values, err := url.ParseQuery(query)
+	if err != nil {
+		// Kustomize would drop the pin without a word, and build the default branch.
+		return target, true, errors.New("the part after ? does not parse; join parameters with &, and write % as %25")
+	}
 	for _, end := range repositoryEnd {
 		if parts := end.FindStringSubmatch(rest); parts != nil && parts[1] != "" {
 			repo := job.Repo{URL: host + parts[1], Ref: cmp.Or(values.Get("ref"), values.Get("version"))}
