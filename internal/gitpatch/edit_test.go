@@ -44,3 +44,13 @@ func TestAnyValueCanBeEditedIntoAnyOther(t *testing.T) {
 		}
 	})
 }
+
+func TestTheBlankLinesAfterARemovedEntryDoNotJoinTheTextBeforeIt(t *testing.T) {
+	const kept = "a: |+\n  text\n\n"
+	for _, removed := range []string{"b: |+\n  more\n\n", "b: 1\n\n\n"} {
+		doc, err := parse(kept + removed + "z: end\n").with(edit{verb: remove, path: object.Fields("b")})
+		if err != nil || doc.text != kept+"z: end\n" {
+			t.Errorf("removing %q gave %q, %v", removed, doc.text, err)
+		}
+	}
+}

@@ -147,7 +147,9 @@ func (l layout) insertInBlock(entries []entry, at int, step object.Step, value a
 func (l layout) removeInBlock(entries []entry, at int) []spelling {
 	e := entries[at]
 	if l.startsLine(e.start) {
-		return []spelling{{l.wholeLines(e.start, e.end)}}
+		// The entry before may be a block of text, which would take in the blank lines after this one.
+		lines := l.wholeLines(e.start, e.end)
+		return []spelling{{lines}, {{lines.start, l.pastBlankLines(lines.end), ""}}}
 	}
 	// It shares its line with a dash, which passes to the next entry unless a comment stands between them.
 	end := l.lineEnd(e.end)
