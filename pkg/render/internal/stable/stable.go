@@ -166,6 +166,9 @@ func (s *State) store(calls []call, out *output) {
 }
 
 func retire(unused []entry, out *output) {
+	if len(unused) == 0 {
+		return // the usual case, which need not hash every field
+	}
 	present := out.present()
 	for i, e := range unused {
 		unused[i].Retired = len(e.Anchors) > 0 && !e.showsIn(present)
