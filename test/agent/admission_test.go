@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"sync"
 	"sync/atomic"
 
 	admissionv1 "k8s.io/api/admission/v1"
@@ -53,4 +54,19 @@ func escaped(text string) (quoted string) {
 		quoted += fmt.Sprintf(`\x%02x`, r)
 	}
 	return `"` + quoted + `"`
+}
+
+// stall holds the chosen writes in admission until letGo is called. Entered closes when the first has arrived.
+func (w *world) stall(chosen func(*admissionv1.AdmissionRequest) bool) (entered <-chan struct{}, letGo func()) {
+	w.Helper()
+	arrived, release := make(chan struct{}), make(chan struct{})
+	enter := sync.OnceFunc(func() { close(arrived) })
+	w.admit(func(request *admissionv1.AdmissionRequest) string {
+		if chosen(request) {
+			enter()
+			<-release
+		}
+		return ""
+	})
+	return arrived, sync.OnceFunc(func() { close(release) })
 }

@@ -3,7 +3,6 @@ package agent_test
 import (
 	"fmt"
 	"strings"
-	"sync"
 	"testing"
 
 	admissionv1 "k8s.io/api/admission/v1"
@@ -213,16 +212,8 @@ func TestB8_StatusChangesCostNoRequest(t *testing.T) {
 
 func TestB9_RepairGoesOnDuringASlowSyncAndTheNewestCommitWins(t *testing.T) {
 	w := newWorld(t)
-	entered, release := make(chan struct{}), make(chan struct{})
-	enter, letGo := sync.OnceFunc(func() { close(entered) }), sync.OnceFunc(func() { close(release) })
+	entered, letGo := w.stall(func(request *admissionv1.AdmissionRequest) bool { return request.Name == "slow" })
 	defer letGo()
-	w.admit(func(request *admissionv1.AdmissionRequest) string {
-		if request.Name == "slow" {
-			enter()
-			<-release
-		}
-		return ""
-	})
 	w.run(files{"canary.yaml": canaryFile, "old.yaml": configMap("name: old", "")})
 	w.commit(files{"slow.yaml": configMap("name: slow", ""), "web.yaml": deployment("replicas: 9", "", "")}, "old.yaml")
 	w.poke("app")
@@ -243,16 +234,10 @@ func TestB9_RepairGoesOnDuringASlowSyncAndTheNewestCommitWins(t *testing.T) {
 
 func TestB9_ARevertWinsOverAWriteThatIsUnderWay(t *testing.T) {
 	w := newWorld(t)
-	entered, release := make(chan struct{}), make(chan struct{})
-	enter, letGo := sync.OnceFunc(func() { close(entered) }), sync.OnceFunc(func() { close(release) })
-	defer letGo()
-	w.admit(func(request *admissionv1.AdmissionRequest) string {
-		if strings.Contains(string(request.Object.Raw), `"a":"bad"`) {
-			enter()
-			<-release
-		}
-		return ""
+	entered, letGo := w.stall(func(request *admissionv1.AdmissionRequest) bool {
+		return strings.Contains(string(request.Object.Raw), `"a":"bad"`)
 	})
+	defer letGo()
 	w.run(files{"c.yaml": configMap("name: c", "a: good"), "canary.yaml": canaryFile})
 	w.commit(files{"c.yaml": configMap("name: c", "a: bad")})
 	w.poke("app")
